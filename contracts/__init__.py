@@ -1,0 +1,1 @@
+"""The task contract: Solidity source, compiled artifact and build script."""

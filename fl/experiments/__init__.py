@@ -1,0 +1,1 @@
+"""Methods compared side by side, and the saved comparisons of the two papers."""

@@ -1,0 +1,1 @@
+"""Data, models, training and merging. The only package that imports torch."""

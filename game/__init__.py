@@ -1,0 +1,1 @@
+"""The two optimisation problems: the data market and the swarm's round."""

@@ -1,0 +1,1 @@
+"""The data market: a Stackelberg game between UAVs and ground users."""

@@ -1,0 +1,1 @@
+"""The swarm's round: who uploads, and at what power and clock."""
