@@ -1,0 +1,93 @@
+"""The terminal: text, tables, JSON and progress. Nothing printed here is read as markup."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+WIDTH = 80
+WEI_PER_ETHER = 10**18
+
+
+def printable(text: object) -> str:
+    """The text with each control character, which could steer a terminal, spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+
+
+def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
+    """Print text, wrapped between words, so that hashes and paths stay whole."""
+    console = Console(stderr=stderr, soft_wrap=True)
+    for line in text.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip(" -")))
+        wrapped = textwrap.fill(
+            printable(line),
+            WIDTH,
+            subsequent_indent=indent,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        console.print(Text(wrapped, style=style))
+
+
+def print_facts(facts: dict[str, object]) -> None:
+    """Print one labelled value a line."""
+    width = max(map(len, facts)) + 2
+    for label, value in facts.items():
+        print(f"{label:<{width}}{printable(value)}")
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1, most: int = 40
+) -> None:
+    """Print a table whose first `left` columns align left, cut after `most` rows."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, name in enumerate(header):
+        table.add_column(Text(name), justify="left" if index < left else "right", overflow="fold")
+    rows = list(rows)
+    for row in rows[:most]:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console()
+    console.width = min(console.width, WIDTH)
+    console.print(table)
+    if len(rows) > most:
+        say(f"... and {len(rows) - most:,} more; --json gives them all.", "dim")
+
+
+def print_json(value: Any) -> None:
+    """Print one line of JSON."""
+    print(json.dumps(value, allow_nan=False), flush=True)
+
+
+def ether(wei: int, places: int = 6) -> str:
+    """Wei as ether, cut to `places` decimals; an amount that this would hide is given in wei."""
+    whole, fraction = divmod(wei, WEI_PER_ETHER)
+    if 0 < wei < 10 ** (20 - places):
+        return f"{wei:,} wei"
+    return f"{whole:,}.{f'{fraction:018d}'[:places]}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A callback (label, done, total) that draws a bar on stderr, if that is a terminal."""
+    with Progress(
+        "{task.description}",
+        BarColumn(bar_width=30),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not sys.stderr.isatty(),
+    ) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda label, done, total: bar.update(
+            task, description=label, completed=done, total=total
+        )
