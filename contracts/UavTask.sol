@@ -1,0 +1,400 @@
+// SPDX-License-Identifier: MIT
+pragma solidity 0.8.39;
+
+import {LowLevelCall} from "@openzeppelin/contracts/utils/LowLevelCall.sol";
+import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
+
+import {
+    Account,
+    AccountView,
+    Cluster,
+    IUavTask,
+    Phase,
+    Progress,
+    Result,
+    Role,
+    SKIPPED,
+    Terms,
+    Uav,
+    UPLOADED,
+    User
+} from "./IUavTask.sol";
+import {Messages} from "./Messages.sol";
+import {Payout} from "./Payout.sol";
+
+/// @title One federated learning task, funded at creation, with no owner and no proxy
+/// @dev The code has no immutables, and acts only on storage that its views list. So an auditor who
+/// has compared the code and read the views need not trust the constructor that ran.
+contract UavTask is IUavTask {
+    uint256 public constant VERSION = 1;
+
+    uint256 private constant MIN_FLEET = 2;
+    uint256 private constant MAX_FLEET = 500;
+    /// @dev For each claim of a batch. It leaves a payee's own code at least 50,000 gas.
+    uint256 private constant CLAIM_GAS = 100_000;
+    /// @dev Covers making the call, and the 1/64 of its gas that the caller keeps.
+    uint256 private constant CALL_GAS = 5_000;
+
+    Terms private _terms;
+    uint120 private _budgetWei;
+    uint64 private _createdBlock;
+    Progress private _progress;
+    bytes32 private _model;
+
+    address[] private _uavAddresses;
+    Uav[MAX_FLEET] private _uavs;
+    /// @dev The sponsor, then every UAV and user in order of enrolment.
+    address[] private _roster;
+    mapping(address account => Account) private _accounts;
+    /// @dev Set only where it differs from the account.
+    mapping(address account => address) private _payees;
+
+    modifier onlySponsor() {
+        require(msg.sender == _roster[0], NotSponsor(msg.sender));
+        _;
+    }
+
+    modifier during(Phase phase) {
+        require(_progress.phase == phase, WrongPhase(_progress.phase));
+        _;
+    }
+
+    constructor(Terms memory terms) payable {
+        require(terms.rounds > 0 && terms.committeeSize > 0, BadTerms());
+        require(terms.turnSeconds > 0 && terms.idleSeconds > terms.turnSeconds, BadTerms());
+        // Every later amount is at most the budget, which makes each cast to uint120 safe.
+        require(msg.value >= terms.rounds && msg.value <= type(uint120).max, BadBudget(msg.value));
+
+        _terms = terms;
+        _budgetWei = uint120(msg.value);
+        _createdBlock = uint64(block.number);
+        _model = terms.initialModel;
+        _register(msg.sender, Role.Sponsor, 0, 0);
+
+        emit Created(msg.sender, msg.value, terms);
+    }
+
+    /* ENROLMENT */
+
+    /// @inheritdoc IUavTask
+    function enrol(Cluster[] calldata clusters) external onlySponsor during(Phase.Enrolling) {
+        for (uint256 i; i < clusters.length; ++i) {
+            _enrolUsers(clusters[i], _enrolUav(clusters[i]));
+            emit Enrolled(clusters[i]);
+        }
+    }
+
+    /// @inheritdoc IUavTask
+    function start() external onlySponsor during(Phase.Enrolling) {
+        uint256 size = _uavAddresses.length;
+        require(size >= MIN_FLEET, BadFleetSize(size));
+        for (uint256 i; i < size; ++i) {
+            require(
+                _uavs[i].enrolledSamples == _uavs[i].samples, IncompleteCluster(_uavAddresses[i])
+            );
+        }
+
+        _progress.phase = Phase.Running;
+        _openRound();
+
+        emit Started(block.timestamp);
+    }
+
+    /// @inheritdoc IUavTask
+    function cancel() external onlySponsor during(Phase.Enrolling) {
+        _close(Phase.Cancelled, new bytes[](0));
+    }
+
+    /// @dev Adds the UAV or, for a later part of its cluster, finds it.
+    function _enrolUav(Cluster calldata cluster) private returns (uint16 index) {
+        address uav = cluster.uav;
+        require(cluster.users.length > 0, BadCluster(uav));
+        require(cluster.userSharePpm <= Payout.FULL_SHARE_PPM, BadCluster(uav));
+        _requireConsent(uav, Messages.purchase(_terms.taskId, cluster), cluster.signature);
+
+        if (_accounts[uav].role == Role.Uav) {
+            index = _accounts[uav].uav;
+            require(_uavAddresses[index] == uav, BadCluster(uav));
+            require(_uavs[index].userSharePpm == cluster.userSharePpm, BadCluster(uav));
+            require(_uavs[index].samples == cluster.samples, BadCluster(uav));
+        } else {
+            require(_uavAddresses.length < MAX_FLEET, BadFleetSize(MAX_FLEET + 1));
+            index = uint16(_uavAddresses.length);
+            _register(uav, Role.Uav, index, 0);
+            _uavAddresses.push(uav);
+            _uavs[index] = Uav(0, 0, 0, cluster.userSharePpm, cluster.samples, 0);
+        }
+    }
+
+    function _enrolUsers(Cluster calldata cluster, uint16 index) private {
+        bytes32 taskId = _terms.taskId;
+        uint256 samples = _uavs[index].enrolledSamples;
+        for (uint256 i; i < cluster.users.length; ++i) {
+            User calldata user = cluster.users[i];
+            (address account, address payee) = (user.account, user.payee);
+            require(
+                user.samples > 0 && payee != address(0) && payee != address(this), BadUser(account)
+            );
+            _requireConsent(account, Messages.sale(taskId, cluster, user), user.signature);
+
+            _register(account, Role.User, index, user.samples);
+            if (payee != account) _payees[account] = payee;
+            samples += user.samples;
+        }
+        require(samples <= cluster.samples, BadCluster(cluster.uav));
+        _uavs[index].enrolledSamples = uint40(samples);
+    }
+
+    function _register(address account, Role role, uint16 uav, uint32 samples) private {
+        require(_accounts[account].role == Role.None, AlreadyEnrolled(account));
+        _accounts[account] = Account(role, uint32(_roster.length), uav, samples, 0);
+        _roster.push(account);
+    }
+
+    function _requireConsent(address account, bytes32 digest, bytes calldata signature)
+        private
+        pure
+    {
+        // A malformed signature recovers to the zero address.
+        require(
+            account != address(0) && Messages.signer(digest, signature) == account,
+            NoConsent(account)
+        );
+    }
+
+    /* ROUNDS */
+
+    /// @inheritdoc IUavTask
+    function settle(Result calldata result, bytes[] calldata signatures)
+        external
+        during(Phase.Running)
+    {
+        _requireTurn(result.round, result.turn);
+        require(result.parentModel == _model, WrongParentModel(_model));
+        _requireMajority(Messages.approval(_terms.taskId, result), signatures);
+
+        (uint256[] memory accuraciesBp, uint256[] memory samples, uint256 weight) = _score(result);
+        uint256[] memory rewardsWei = _reward(accuraciesBp, samples, weight);
+        _model = result.model;
+        ++_progress.roundsSettled;
+        _openRound();
+
+        emit Settled(
+            result.round, block.timestamp, result, accuraciesBp, samples, rewardsWei, signatures
+        );
+        if (result.round == _terms.rounds) _close(Phase.Completed, new bytes[](0));
+    }
+
+    /// @inheritdoc IUavTask
+    function passTurn(uint256 round, uint256 turn) external during(Phase.Running) {
+        _requireTurn(round, turn);
+        _requireAfter(uint256(_progress.turnStartedAt) + _terms.turnSeconds);
+
+        // `roundStartedAt` stays, or passing turns would keep a dead task open for ever.
+        ++_progress.turn;
+        _progress.turnStartedAt = uint40(block.timestamp);
+
+        emit TurnPassed(round, turn, block.timestamp);
+    }
+
+    /// @inheritdoc IUavTask
+    function finish(bytes[] calldata signatures) external during(Phase.Running) {
+        uint256 round = uint256(_progress.roundsSettled) + 1;
+        _requireMajority(Messages.finish(_terms.taskId, round, _progress.turn, _model), signatures);
+        _close(Phase.Finished, signatures);
+    }
+
+    /// @inheritdoc IUavTask
+    function abandon() external during(Phase.Running) {
+        _requireAfter(uint256(_progress.roundStartedAt) + _terms.idleSeconds);
+        _close(Phase.Abandoned, new bytes[](0));
+    }
+
+    /// @dev Applies the skip rule: a skipper keeps its accuracy `maxSkips` times after an upload.
+    function _score(Result calldata result)
+        private
+        returns (uint256[] memory accuraciesBp, uint256[] memory samples, uint256 totalWeight)
+    {
+        uint256 size = _uavAddresses.length;
+        uint256[] calldata statuses = result.statuses;
+        uint256[] calldata scoresBp = result.accuraciesBp;
+        require(
+            statuses.length == size && scoresBp.length == size && result.modelHashes.length == size,
+            WrongResultLength(size)
+        );
+
+        uint16 maxSkips = _terms.maxSkips;
+        accuraciesBp = new uint256[](size);
+        samples = new uint256[](size);
+        for (uint256 i; i < size; ++i) {
+            (uint256 status, uint256 scoreBp) = (statuses[i], scoresBp[i]);
+            require(status <= SKIPPED && scoreBp <= Payout.FULL_ACCURACY_BP, BadScore(i));
+
+            Uav storage uav = _uavs[i];
+            (uint16 accuracyBp, uint16 skipsLeft) = (0, 0);
+            if (status == UPLOADED) {
+                (accuracyBp, skipsLeft) = (uint16(scoreBp), maxSkips);
+            } else if (status == SKIPPED && uav.skipsLeft > 0) {
+                (accuracyBp, skipsLeft) = (uav.accuracyBp, uav.skipsLeft - 1);
+            }
+            uint256 volume = uav.samples;
+            uav.accuracyBp = accuracyBp;
+            uav.skipsLeft = skipsLeft;
+
+            accuraciesBp[i] = accuracyBp;
+            samples[i] = volume;
+            totalWeight += accuracyBp * volume;
+        }
+    }
+
+    /// @dev Credits each UAV's lifetime total. Its users' parts are worked out when they claim.
+    function _reward(uint256[] memory accuraciesBp, uint256[] memory samples, uint256 totalWeight)
+        private
+        returns (uint256[] memory rewardsWei)
+    {
+        uint256 potWei = _budgetWei / _terms.rounds;
+        uint256 paidWei = 0;
+        rewardsWei = new uint256[](samples.length);
+        for (uint256 i; i < samples.length; ++i) {
+            uint256 rewardWei = Payout.rewardDown(potWei, accuraciesBp[i] * samples[i], totalWeight);
+            _uavs[i].rewardsWei += uint120(rewardWei);
+            rewardsWei[i] = rewardWei;
+            paidWei += rewardWei;
+        }
+        _progress.rewardsWei += uint120(paidWei);
+    }
+
+    function _openRound() private {
+        _progress.turn = 0;
+        _progress.turnStartedAt = uint40(block.timestamp);
+        _progress.roundStartedAt = uint40(block.timestamp);
+    }
+
+    function _close(Phase phase, bytes[] memory signatures) private {
+        _progress.phase = phase;
+        emit Closed(phase, block.timestamp, signatures);
+    }
+
+    function _requireTurn(uint256 round, uint256 turn) private view {
+        uint256 openRound = uint256(_progress.roundsSettled) + 1;
+        require(round == openRound && turn == _progress.turn, WrongTurn(openRound, _progress.turn));
+    }
+
+    function _requireAfter(uint256 deadline) private view {
+        require(block.timestamp > deadline, TooEarly(deadline));
+    }
+
+    /* ELECTION */
+
+    /// @dev The committee is `seats` UAVs in a row from `first`, wrapping round the fleet.
+    /// It moves on by one with each round, and by one more with each passed turn of that round.
+    function _election() private view returns (uint256 first, uint256 seats, uint256 size) {
+        size = _uavAddresses.length;
+        first = (uint256(_progress.roundsSettled) + _progress.turn) % size;
+        seats = Math.min(_terms.committeeSize, size);
+    }
+
+    function _requireMajority(bytes32 digest, bytes[] calldata signatures) private view {
+        (uint256 first, uint256 seats, uint256 size) = _election();
+        require(2 * signatures.length > seats, NoMajority(signatures.length, seats));
+
+        bool[] memory signed = new bool[](seats);
+        for (uint256 i; i < signatures.length; ++i) {
+            address signer = Messages.signer(digest, signatures[i]);
+            uint256 index = _accounts[signer].uav;
+            uint256 seat = (index + size - first) % size;
+            require(_uavAddresses[index] == signer && seat < seats, NotInCommittee(signer));
+            require(!signed[seat], DuplicateSigner(signer));
+            signed[seat] = true;
+        }
+    }
+
+    /* CLAIMS */
+
+    /// @inheritdoc IUavTask
+    function claim(address account) external {
+        uint256 amountWei = claimable(account);
+        if (amountWei == 0) return;
+        address payee = _payee(account);
+
+        _accounts[account].withdrawnWei += uint120(amountWei);
+
+        emit Claimed(account, payee, amountWei);
+
+        require(LowLevelCall.callNoReturn(payee, amountWei, ""), PaymentRefused(payee));
+    }
+
+    /// @inheritdoc IUavTask
+    function claimMany(address[] calldata accounts) external {
+        for (uint256 i; i < accounts.length; ++i) {
+            // Otherwise a gas estimate could settle on an amount that starves the last claims.
+            require(gasleft() >= CLAIM_GAS + CALL_GAS, TooLittleGas());
+            // A call of its own undoes a failed claim and nothing else. The money stays owed.
+            // solhint-disable-next-line no-empty-blocks
+            try this.claim{gas: CLAIM_GAS}(accounts[i]) {} catch {}
+        }
+    }
+
+    /// @inheritdoc IUavTask
+    function claimable(address account) public view returns (uint256) {
+        Account memory record = _accounts[account];
+        // A mapping cannot be listed, so only the roster says who has an account.
+        require(_roster[record.position] == account, NotEnrolled(account));
+        return _earned(record) - record.withdrawnWei;
+    }
+
+    /// @dev From lifetime totals, so that the time of a claim changes no amount.
+    function _earned(Account memory record) private view returns (uint256) {
+        if (record.role == Role.Sponsor) {
+            return _progress.phase > Phase.Running ? _budgetWei - _progress.rewardsWei : 0;
+        }
+        Uav storage uav = _uavs[record.uav];
+        return record.role == Role.Uav
+            ? Payout.uavPartUp(uav.rewardsWei, uav.userSharePpm)
+            : Payout.userPartDown(uav.rewardsWei, uav.userSharePpm, record.samples, uav.samples);
+    }
+
+    function _payee(address account) private view returns (address) {
+        address payee = _payees[account];
+        return payee == address(0) ? account : payee;
+    }
+
+    /* VIEWS */
+
+    /// @inheritdoc IUavTask
+    function agreement() external view returns (Terms memory, address, uint256, uint256) {
+        return (_terms, _roster[0], _budgetWei, _createdBlock);
+    }
+
+    /// @inheritdoc IUavTask
+    function state() external view returns (Progress memory, bytes32, address[] memory, uint256) {
+        address[] memory committee = new address[](0);
+        if (_progress.phase == Phase.Running) {
+            (uint256 first, uint256 seats, uint256 size) = _election();
+            committee = new address[](seats);
+            for (uint256 seat; seat < seats; ++seat) {
+                committee[seat] = _uavAddresses[(first + seat) % size];
+            }
+        }
+        return (_progress, _model, committee, _roster.length);
+    }
+
+    /// @inheritdoc IUavTask
+    function fleet() external view returns (address[] memory addresses, Uav[] memory uavs) {
+        addresses = _uavAddresses;
+        uavs = new Uav[](addresses.length);
+        for (uint256 i; i < addresses.length; ++i) {
+            uavs[i] = _uavs[i];
+        }
+    }
+
+    /// @inheritdoc IUavTask
+    function roster(uint256 first, uint256 count) external view returns (AccountView[] memory page) {
+        page = new AccountView[](Math.min(count, Math.saturatingSub(_roster.length, first)));
+        for (uint256 i; i < page.length; ++i) {
+            address account = _roster[first + i];
+            Account memory record = _accounts[account];
+            page[i] = AccountView(account, _payee(account), record, _earned(record));
+        }
+    }
+}
