@@ -9,6 +9,7 @@ from web3 import Web3
 from .rpc import Refused, from_hex, request, to_hex
 
 FIRST_PAGE_BLOCKS = 500
+HOLD_PAGES = 8  # After a refusal, so many pages pass before a larger one is tried again.
 PAGE_LOGS = 5_000  # Pages stop growing at this many logs, which bounds memory.
 
 Topic = bytes | Sequence[bytes] | None
@@ -33,7 +34,7 @@ def get_logs(
     Nodes word their limits in many ways, so any refusal halves the page.
     """
     wanted = [[to_hex(each) for each in _choices(topic)] or None for topic in topics]
-    page_blocks, ceiling_blocks = FIRST_PAGE_BLOCKS, last - first + 1
+    page_blocks, pages_on_hold = FIRST_PAGE_BLOCKS, 0
     while first <= last:
         end = min(first + page_blocks - 1, last)
         query = {"address": address, "fromBlock": hex(first), "toBlock": hex(end), "topics": wanted}
@@ -41,16 +42,15 @@ def get_logs(
             page = request(w3, "eth_getLogs", query)
         except Refused as refusal:
             if end > first:
-                ceiling_blocks = end - first
-                page_blocks = (end - first + 1) // 2
+                page_blocks, pages_on_hold = (end - first + 1) // 2, HOLD_PAGES
                 continue
             page = _from_receipts(w3, query, refusal)
         yield from sorted(map(_log, page), key=lambda log: (log.block, log.index))
         first = end + 1
-        if not page:  # The limit may have been on results, and have passed with the busy blocks.
-            ceiling_blocks += ceiling_blocks // 8 + 1
-        if len(page) < PAGE_LOGS:
-            page_blocks = min(2 * page_blocks, ceiling_blocks)
+        if pages_on_hold:
+            pages_on_hold -= 1
+        elif len(page) < PAGE_LOGS:
+            page_blocks *= 2
 
 
 def _choices(topic: Topic) -> Sequence[bytes]:

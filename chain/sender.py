@@ -21,7 +21,6 @@ from web3.utils.address import get_create_address
 
 from .. import WorkError
 from . import fees
-from .outbox import MemoryOutbox as MemoryOutbox
 from .outbox import Outbox, Pending
 from .rpc import Refused, Reverted, from_hex, request, to_hex
 
@@ -32,7 +31,8 @@ LAST_POLL_S = 2.0
 READ_AGAIN = ("known", "already", "nonce too low", "oldnonce", "replacement")
 TOO_CHEAP = ("underpriced", "base fee", "basefee", "fee too low", "feetoolow")
 TOO_POOR = ("insufficient funds", "insufficientfunds", "upfront cost", "out of funds", "outoffunds")
-NEVER_VALID = ("invalid", "gas limit", "intrinsic gas", "exceeds", "oversized", "read-only")
+NEVER_VALID = ("invalid transaction", "invalid sender", "gas limit", "intrinsic gas")
+NEVER_TAKEN = ("configured cap", "oversized", "read-only")
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,9 @@ class Sender:
             self._broadcast(pending)
         except (Reverted, Refused) as refusal:
             # A vaguer error may come from a gateway that did pass the transaction on.
-            if isinstance(refusal, Reverted) or _says(refusal, TOO_POOR + NEVER_VALID):
+            if isinstance(refusal, Reverted) or _says(
+                refusal, TOO_POOR + NEVER_VALID + NEVER_TAKEN
+            ):
                 self.outbox.clear()
             raise self._explain(refusal, fields) from None
         outcome = self._follow(pending)

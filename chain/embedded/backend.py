@@ -22,7 +22,7 @@ from eth_tester import PyEVMBackend
 from eth_tester.exceptions import BlockNotFound
 from eth_utils.exceptions import ValidationError
 from rlp.exceptions import RLPException
-from trie.exceptions import MissingTraversalNode, MissingTrieNode
+from trie.exceptions import MissingTrieNode
 
 from ..rpc import TRANSACTION_GAS_CAP, Refused, Reverted
 from .store import SCHEMA, Damaged, transaction
@@ -31,6 +31,7 @@ from .wire import CHAIN_ID, TRANSACTION_TYPE, Call
 BLOCK_GAS_LIMIT = 30_000_000
 CALL_STIPEND_GAS = 2_300
 HASH_BYTES = 32
+SIGNS_OF_DAMAGE = (BlockNotFound, MissingTrieNode, PyEVMError, RLPException, ValidationError)
 
 
 class _Table(BaseDB):
@@ -131,6 +132,8 @@ class Backend(PyEVMBackend):
             raise Refused("invalid transaction: it is signed for another chain id")
         if signed.gas > TRANSACTION_GAS_CAP:
             raise Refused("transaction gas limit too high")
+        if signed.gas < _floor_gas(signed):
+            raise Refused("intrinsic gas too low")
         state = self.chain.get_vm().state
         if signed.nonce != (nonce := state.get_nonce(sender)):
             raise Refused("nonce too low" if signed.nonce < nonce else "nonce too high")
@@ -142,19 +145,19 @@ class Backend(PyEVMBackend):
 
     def output_of(self, call: Call, block: int) -> bytes:
         header = self.chain.get_canonical_block_header_by_number(block)
-        return self._simulate(call, header, BLOCK_GAS_LIMIT)[1].output
+        return self._simulate(call, header, BLOCK_GAS_LIMIT).output
 
     def gas_for(self, call: Call) -> int:
         """Bound a call's gas in the next block from one run, where bisection takes twenty.
 
         Each level of nested calls holds back 1/64 of the gas (EIP-150); 1/16 covers four levels.
         """
-        spoofed, computation = self._simulate(call, self.chain.header, TRANSACTION_GAS_CAP)
+        computation = self._simulate(call, self.chain.header, TRANSACTION_GAS_CAP)
         spent = TRANSACTION_GAS_CAP - computation.get_gas_remaining()
-        floor = PragueTransactionExecutor.calc_data_floor_gas(spoofed, gas_used=0, gas_refund=0)
-        return min(max(spent + spent // 16 + CALL_STIPEND_GAS, floor), TRANSACTION_GAS_CAP)
+        gas = max(spent + spent // 16 + CALL_STIPEND_GAS, _floor_gas(call))
+        return min(gas, TRANSACTION_GAS_CAP)
 
-    def _simulate(self, call: Call, header: Any, gas: int) -> tuple[Any, Any]:
+    def _simulate(self, call: Call, header: Any, gas: int) -> Any:
         """Run a call free of charge, so that anyone may make it. Nothing is stored."""
         state = self.chain.get_vm(header.copy(base_fee_per_gas=0)).state
         if state.get_balance(call.sender) < call.value_wei:
@@ -164,12 +167,16 @@ class Backend(PyEVMBackend):
         fields |= {"max_fee_per_gas": 0, "max_priority_fee_per_gas": 0}
         try:
             unsigned = self._get_normalized_and_unsigned_evm_transaction(fields)
-            spoofed = SpoofTransaction(unsigned, from_=call.sender)
-            computation = state.apply_transaction(spoofed)
+            computation = state.apply_transaction(SpoofTransaction(unsigned, from_=call.sender))
         except ValidationError as error:
             raise Refused(f"invalid transaction: {error}") from None
         _raise_failure(computation)
-        return spoofed, computation
+        return computation
+
+
+def _floor_gas(message: Any) -> int:
+    """The least gas that a message's data costs (EIP-7623). py-evm charges it but asks for less."""
+    return PragueTransactionExecutor.calc_data_floor_gas(message, gas_used=0, gas_refund=0)
 
 
 def _raise_failure(computation: Any) -> None:
@@ -190,8 +197,8 @@ def backend(database: sqlite3.Connection) -> Iterator[Backend]:
     """Yield the chain in `database`, and report what py-evm cannot find in it as damage."""
     try:
         yield Backend(database)
-    except (PyEVMError, BlockNotFound, MissingTrieNode, MissingTraversalNode, RLPException) as lost:
-        raise Damaged("part of its state is missing") from lost
+    except SIGNS_OF_DAMAGE as error:
+        raise Damaged("part of its state is missing") from error
 
 
 def write_genesis(

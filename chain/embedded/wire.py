@@ -6,6 +6,7 @@ from typing import Any
 
 import rlp
 from eth_hash.auto import keccak
+from rlp.exceptions import RLPException
 
 from ..rpc import to_hex
 from .store import Damaged
@@ -79,8 +80,11 @@ class Call:
 
 
 def _decode(encoded: bytes, fields: Json) -> Json:
-    items: Any = rlp.decode(encoded)
-    return {name: form(item) for (name, form), item in zip(fields.items(), items, strict=True)}
+    try:
+        items: Any = rlp.decode(encoded)
+        return {name: form(item) for (name, form), item in zip(fields.items(), items, strict=True)}
+    except (RLPException, AttributeError, TypeError, ValueError) as error:
+        raise Damaged("a header or transaction cannot be decoded") from error
 
 
 def header(database: sqlite3.Connection, number: int) -> Json:
