@@ -1,9 +1,11 @@
 """The landscape that the ant colony and the particle swarm search, and the latter's settings.
 
-Good powers span many orders of magnitude, and a search over them gets lost. So a point of the unit
-cube gives durations: a deadline, then each UAV's computing time, then how much of the rest it
-spends uploading. The powers follow in decoding order, and broken limits are penalised.
+Good powers span many orders of magnitude, and a search over them gets lost. So a candidate is each
+UAV's upload time. The powers follow in decoding order, each clock is the fastest that the remaining
+energy allows, and broken limits are penalised.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,51 +30,63 @@ def penalty(excess: Array, step: int) -> Array:
     return step**1.5 * (weights * excess * np.maximum(excess, 1)).sum(axis=-1)
 
 
+class Scores(NamedTuple):
+    cost: Array
+    """F = T / (a lower bound on T) + penalty, for each candidate."""
+    finish_s: Array
+    """When each UAV of each candidate is done."""
+    affordable_s: Array
+    """How long each could upload for at its present power."""
+
+    def rows(self, chosen: np.ndarray) -> "Scores":
+        return Scores(*(column[chosen] for column in self))
+
+
 class Landscape:
-    """Scores points for one phase, and remembers the best feasible one that it has seen."""
+    """Scores candidates for one phase, and remembers the best feasible one that it has seen."""
 
     def __init__(self, phase: Phase) -> None:
         self.phase = phase
-        self.dimensions = 1 + 2 * len(phase)
         self.best: Allocation | None = None
+        self.shortest_s = phase.shortest_upload_s
+        self.longest_s = np.maximum(phase.longest_upload_s, self.shortest_s)
         self._best_s = np.inf
         self._low_s, high_s = phase.duration_bounds_s()
         self._high_s = max(high_s, self._low_s)
-        self._fastest_s, self._cheapest_s = phase.fastest_compute_s, phase.cheapest_compute_s
-        self._shortest_s = phase.shortest_upload_s
-        self._longest_s = np.maximum(phase.longest_upload_s, self._shortest_s)
+        self._fastest_s = phase.fastest_compute_s
+        self._working_j = phase.hardware.least_working_energy_j(phase.cycles)
         self._quick_order = quick_order_for(phase)
         self._order = np.array(self._quick_order(self._high_s))
         self._ordered_at = 0
 
-    def cost(self, points: Array, step: int) -> Array:
-        """F = T / (a lower bound on T) + penalty, for each row of `points`."""
+    def uploads_s(self, deadline: Array, airtime: Array) -> Array:
+        """Candidates from numbers in [0, 1]: a deadline, and the share of its room to upload in."""
+        deadline_s = self._low_s * (self._high_s / self._low_s) ** (deadline**2)
+        room_s = np.minimum(deadline_s - self._fastest_s, self.longest_s)
+        return self.shortest_s + airtime * (room_s - self.shortest_s)
+
+    def score(self, upload_s: Array, step: int) -> Scores:
+        """Score each row of upload times. The decoding order follows the best time so far."""
         phase, hardware = self.phase, self.phase.hardware
         if self.best and step >= self._ordered_at + _REORDER_EVERY:
             self._order, self._ordered_at = np.array(self._quick_order(self._best_s)), step
 
-        compute_s, upload_s = self._durations_s(points)
         power_w = powers_w(phase, self._order, upload_s)
-        energy_j = hardware.working_energy_j(phase.cycles, compute_s)
-        energy_j += (power_w + hardware.flight_power_w) * upload_s
-        used = np.maximum(energy_j / phase.limit_j, power_w / hardware.max_power_w)
+        sending_j = (power_w + hardware.flight_power_w) * upload_s
+        compute_s = hardware.fastest_compute_s(phase.cycles, phase.limit_j - sending_j)
+        energy_used = (self._working_j + sending_j) / phase.limit_j
+        used = np.maximum(energy_used, power_w / hardware.max_power_w)
         excess = np.clip(used - 1, 0, _LARGEST_EXCESS)
-        duration_s = (compute_s + upload_s).max(axis=1)
+        finish_s = compute_s + upload_s
+        duration_s = finish_s.max(axis=1)
 
         feasible_s = np.where(excess.any(axis=1), np.inf, duration_s)
         if feasible_s[row := feasible_s.argmin()] < self._best_s:
             self._best_s = float(feasible_s[row])
             cpu_hz = phase.cycles / compute_s[row]
             self.best = Allocation(power_w[row], cpu_hz, self._order.tolist())
-        return duration_s / self._low_s + penalty(excess, step)
-
-    def _durations_s(self, points: Array) -> tuple[Array, Array]:
-        deadline, slowness, airtime = np.split(points, [1, 1 + len(self.phase)], axis=1)
-        deadline_s = self._low_s * (self._high_s / self._low_s) ** (deadline**2)
-        slowest_s = np.minimum(self._cheapest_s, deadline_s - self._shortest_s)
-        compute_s = self._fastest_s + slowness * (slowest_s - self._fastest_s)
-        room_s = np.minimum(deadline_s - compute_s, self._longest_s)
-        return compute_s, self._shortest_s + airtime * (room_s - self._shortest_s)
+        affordable_s = upload_s * (phase.limit_j - self._working_j) / sending_j
+        return Scores(duration_s / self._low_s + penalty(excess, step), finish_s, affordable_s)
 
 
 def solve_pso(
@@ -80,10 +94,16 @@ def solve_pso(
 ) -> Allocation | None:
     """The best feasible allocation that a particle swarm visits, if any."""
     landscape = Landscape(phase)
+
+    def cost(points: Array, step: int) -> Array:
+        upload_s = landscape.uploads_s(points[0, :, :1], points[0, :, 1:])
+        return landscape.score(upload_s, step).cost[None]
+
+    corner = np.ones((1, 1 + len(phase)))
     particle_swarm(
-        lambda points, step: landscape.cost(points[0], step)[None],
-        np.zeros((1, landscape.dimensions)),
-        np.ones((1, landscape.dimensions)),
+        cost,
+        0 * corner,
+        corner,
         rng,
         particles=particles,
         steps=steps,

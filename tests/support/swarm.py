@@ -36,9 +36,11 @@ def phases(fleet, leader=None):
 
 
 def varied_gains(followers, seed):
-    """The paper's followers, with gains spread over 20 dB."""
+    """The paper's followers, with gains spread over 20 dB; a large swarm needs more energy."""
     gains = 2e-7 * 10 ** np.random.default_rng(seed).uniform(-1, 1, followers)
-    return phases(own_swarm(SwarmParams(followers=followers, uplink_gain=gains.tolist())))[0]
+    limit_j = max(0.04, followers / 2000)
+    params = SwarmParams(followers=followers, uplink_gain=gains.tolist(), follower_energy_j=limit_j)
+    return phases(own_swarm(params))[0]
 
 
 def uneven(followers, seed, *, tight):
