@@ -1,7 +1,10 @@
 """The [users] section of a scenario, and the ground users that it describes."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 MAX_USERS = 200_000
@@ -39,3 +42,25 @@ class UsersParams(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         if self.file is None:
             return {}
         return dict.fromkeys(("count", "field_m"), "users.file gives the users")
+
+
+@dataclass(frozen=True)
+class Population:
+    """The ground users, in the order of their file. Positions are x + iy in metres."""
+
+    ids: list[str]
+    xy_m: NDArray[np.complex128]
+    samples: list[int | None]
+    """None where the file does not say."""
+    payout_addresses: list[str | None]
+    degrees: NDArray[np.float64] | None = None
+    """Rows of latitude and longitude, if the file gives them."""
+    east: NDArray[np.complex128] | None = None
+    """Which way is east at each user, if the positions were projected from degrees."""
+
+
+def random_users(params: UsersParams, seed: int) -> Population:
+    """Users spread uniformly over the field. A larger count keeps the users of a smaller one."""
+    xy_m = np.random.default_rng(seed).uniform(0, params.field_m, (params.count, 2))
+    ids = [f"user-{index}" for index in range(params.count)]
+    return Population(ids, xy_m[:, 0] + 1j * xy_m[:, 1], [None] * len(ids), [None] * len(ids))

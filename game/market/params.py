@@ -12,7 +12,7 @@ Position = Literal["search", "minimax", "pso"]
 Share = Literal["exact", "golden"]
 Baseline = Literal["none", "collect-all", "uniform", "centroid", "random-cpu", "random-power"]
 
-MAX_CLUSTER_USERS = 50
+MAX_CLUSTER_USERS = 20
 
 # Where the paper's setting differs from the defaults.
 PAPER = {"user_energy_price": 10.0, "training_energy_price": 100.0}
@@ -76,6 +76,11 @@ class MarketParams(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     mechanism: str | None = Field(
         default=None,
         description='Your own function that sets the terms, as "file.py:function".',
+    )
+    accuracy_feedback: bool = Field(
+        default=False,
+        description="Train at the equilibrium, and solve again with the measured accuracies "
+        "until they settle.",
     )
     max_uavs: int | None = Field(
         default=None, ge=2, description="The largest fleet; unset, there is no cap."

@@ -1,0 +1,134 @@
+"""Grouping users under UAVs: as many users as possible, then few UAVs.
+
+Crowds are cut into full clusters. The rest grow greedily, loneliest user first. Each user still
+unserved then starts a bounded search that takes neighbours from other clusters and rehouses
+whoever that displaces. Last, every cluster whose users all fit elsewhere is dissolved.
+"""
+
+import heapq
+import math
+
+import numpy as np
+
+from .grouping import Cluster, Grouping
+from .model import UNSERVED, Array
+from .params import MarketParams
+
+SEARCH_DEPTH = 4
+SEARCH_TRIES = 60
+
+
+def cover(params: MarketParams, user_xy: Array) -> Array:
+    """Each user's cluster, numbered from 0, or UNSERVED."""
+    crowds, rest = _cut_crowds(params, user_xy)
+    grouping = Grouping(params, user_xy[rest])
+    for user in grouping.loneliest_first:
+        if grouping.is_free(user) and (cluster := grouping.grow(user)):
+            grouping.add(cluster)
+    for user in grouping.loneliest_first:
+        if grouping.is_free(user):
+            _house(grouping, (user,), frozenset(), 0, SEARCH_DEPTH, [SEARCH_TRIES])
+            grouping.commit()
+    _dissolve_spare(grouping)
+    clusters = crowds + [rest[list(cluster.users)] for cluster in grouping.clusters()]
+    if params.max_uavs is not None and len(clusters) > params.max_uavs:
+        clusters.sort(key=len, reverse=True)
+        greedy = _largest_first(Grouping(params, user_xy[rest]), params.max_uavs - len(crowds))
+        options = (clusters, crowds + [rest[list(cluster.users)] for cluster in greedy])
+        clusters = max((c[: params.max_uavs] for c in options), key=lambda c: sum(map(len, c)))
+    if len(clusters) == 1 and len(clusters[0]) >= 2 * params.min_cluster_users:
+        # One UAV has no rival, so there would be no game.
+        clusters = np.array_split(clusters[0][np.argsort(user_xy[clusters[0]], kind="stable")], 2)
+    uav_of = np.full(len(user_xy), UNSERVED)
+    for uav, users in enumerate(sorted(clusters, key=min)):
+        uav_of[users] = uav
+    return uav_of
+
+
+def _cut_crowds(params: MarketParams, user_xy: Array) -> tuple[list[Array], Array]:
+    """Take full clusters from each crowded square that fits under one UAV; return the rest too.
+
+    A square keeps at least one cluster's worth, so that its lonely neighbours find partners.
+    """
+    full, side_m = params.max_cluster_users, 1.41 * params.coverage_radius_m
+    squares = np.floor(user_xy.real / side_m) + 1j * np.floor(user_xy.imag / side_m)
+    _, square_of, counts = np.unique(squares, return_inverse=True, return_counts=True)
+    by_square, ends = np.argsort(square_of, kind="stable"), np.cumsum(counts)
+    crowds: list[Array] = []
+    left = np.ones(len(user_xy), bool)
+    for square in np.flatnonzero(counts >= 2 * full):
+        users = by_square[ends[square] - counts[square] : ends[square]]
+        # Compact tiles: strips from west to east, each from south to north.
+        strip_users = full * math.isqrt(len(users) // full)
+        users = users[np.argsort(user_xy[users].real, kind="stable")]
+        users = users[np.lexsort((user_xy[users].imag, np.arange(len(users)) // strip_users))]
+        taken = users[: (len(users) // full - 1) * full]
+        left[taken] = False
+        crowds.extend(taken.reshape(-1, full))
+    return crowds, np.flatnonzero(left)
+
+
+def _house(
+    grouping: Grouping,
+    waiting: tuple[int, ...],
+    fixed: frozenset[int],
+    spare: int,
+    depth: int,
+    tries: list[int],
+) -> bool:
+    """Serve the waiting users, all but `spare` of them, or change nothing.
+
+    `fixed` users were placed by this search and stay put. `tries` is its remaining budget.
+    """
+    waiting = tuple(user for user in waiting if grouping.is_free(user))
+    if len(waiting) <= spare:
+        for user in waiting:
+            grouping.join(user)
+        return True
+    user, mark = waiting[0], grouping.mark()
+    if grouping.join(user):
+        if _house(grouping, waiting[1:], fixed | {user}, spare, depth, tries):
+            return True
+        grouping.undo(mark)
+    options = [c for c in grouping.smallest_clusters(user) if fixed.isdisjoint(c.users)]
+    for cluster in sorted(options, key=grouping.displaced_by) if depth else ():
+        if tries[0] <= 0:
+            break
+        tries[0] -= 1
+        won = sum(grouping.is_free(other) and other not in waiting for other in cluster.users)
+        rest = grouping.take(cluster) + waiting[1:]
+        if _house(grouping, rest, fixed.union(cluster.users), spare + won, depth - 1, tries):
+            return True
+        grouping.undo(mark)
+    return spare > 0 and _house(grouping, waiting[1:], fixed, spare - 1, depth, tries)
+
+
+def _dissolve_spare(grouping: Grouping) -> None:
+    count = len(grouping.clusters())
+    for cluster in sorted(grouping.clusters(), key=lambda cluster: len(cluster.users)):
+        current = grouping.cluster_of[cluster.users[0]]
+        if count <= 2 or current is not cluster or len(cluster.users) == grouping.most:
+            continue
+        mark = grouping.mark()
+        grouping.remove(cluster)
+        if all(grouping.join(user) for user in cluster.users):
+            count -= 1
+        else:
+            grouping.undo(mark)
+        grouping.commit()
+
+
+def _largest_first(grouping: Grouping, count: int) -> list[Cluster]:
+    """For a capped fleet: again and again, the largest cluster that grows from any free user."""
+    queue = [(-grouping.most, user) for user in grouping.loneliest_first]
+    heapq.heapify(queue)
+    chosen: list[Cluster] = []
+    while queue and len(chosen) < count:
+        bound, user = heapq.heappop(queue)
+        if grouping.is_free(user) and (cluster := grouping.grow(user)):
+            if len(cluster.users) < -bound:
+                heapq.heappush(queue, (-len(cluster.users), user))
+            else:
+                grouping.add(cluster)
+                chosen.append(cluster)
+    return chosen
