@@ -5,7 +5,7 @@ import sys
 import typer
 
 from .. import InputError, UavchainError
-from .commands import schedule, task
+from .commands import market, schedule, task
 
 BAD_INPUT = 2
 WORK_FAILED = 3
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (task.init, task.status, schedule.schedule):
+for command in (task.init, task.status, market.market, schedule.schedule):
     app.command()(command)
 
 

@@ -30,15 +30,16 @@ def market(
       uavchain market market-paper --set market.solver=paper
       uavchain market --set users.file=users.csv --plot map.png
     """
-    from ...fl.task.market import solve_market
-    from ..output import print_json, say
+    from ...fl.feedback import settled_market
+    from ..output import print_json, progress_bar, say
 
     chosen = scenario_from(scenario, assignments)
     if plot is not None:
         from ..plots.market_map import check_plot_file
 
         check_plot_file(plot)
-    result = solve_market(chosen)
+    with progress_bar() as progress:
+        result = settled_market(chosen, progress)
     if plot is not None:
         from ..plots.market_map import save_map
 
@@ -95,6 +96,7 @@ def _print_tables(result: "MarketResult") -> None:
 
 
 def _print_summary(result: "MarketResult") -> None:
+    from ...fl.feedback import SETTLED_CHANGE
     from ..output import say
 
     users, gains = result.users, result.gains
@@ -109,6 +111,13 @@ def _print_summary(result: "MarketResult") -> None:
         say(f"- {', '.join(ids)}{more}: {reason}.")
     for note in result.limit_notes():
         say(note, "yellow")
+    if (change := result.feedback_change) is not None:
+        accuracies = [uav.accuracy for uav in result.uavs]
+        say(
+            f"After {result.feedback_passes} passes of training, accuracies run from "
+            f"{min(accuracies):.1%} to {max(accuracies):.1%} and have "
+            f"{'not ' * (change > SETTLED_CHANGE)}settled: the last change was {change:.2%}."
+        )
     verdict = "This is an equilibrium" if result.equilibrium else "This is not an equilibrium"
     say(
         f"{verdict}. By deviating, a user could gain {gains.users:.2g}; a UAV, "

@@ -146,8 +146,8 @@ def _uavs(
     return tuple(
         map(
             MarketUav,
-            terms.uav_xy.real.tolist(),
-            terms.uav_xy.imag.tolist(),
+            np.real(terms.uav_xy).tolist(),
+            np.imag(terms.uav_xy).tolist(),
             *_columns(degrees, len(terms.uav_xy)),
             terms.sizes.tolist(),
             terms.per_uav(sold).astype(int).tolist(),

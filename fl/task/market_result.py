@@ -76,6 +76,10 @@ class MarketResult:
     gains: Gains
     users: tuple[MarketUser, ...]
     uavs: tuple[MarketUav, ...]
+    feedback_passes: int = 0
+    """How often training fed accuracies back, under `market.accuracy_feedback`."""
+    feedback_change: float | None = None
+    """The most that an accuracy changed in the last of those passes."""
 
     def limit_notes(self) -> list[str]:
         """One sentence for each limit that holds purchases down, with the key to set."""

@@ -28,8 +28,8 @@ def to_plane(degrees: Array) -> tuple[Array, Array]:
     region = connected_components(links, directed=False)[1][cell_of]
 
     sizes = np.bincount(region)
-    means = [np.bincount(region, axis) / sizes for axis in points.T]
-    centres = np.column_stack([np.atleast_1d(v) for v in pymap3d.ecef2geodetic(*means)[:2]])
+    x, y, z = (np.bincount(region, axis) / sizes for axis in points.T)
+    centres = np.column_stack(pymap3d.ecef2geodetic(x, y, z)[:2])
     origin = centres[[sizes.argmax()]]
     outward, homeward = _equidistant(centres, origin), _equidistant(origin, centres)
     turn = np.exp(1j * (np.angle(outward) - np.angle(-homeward)))
@@ -39,13 +39,15 @@ def to_plane(degrees: Array) -> tuple[Array, Array]:
 
 def degrees_near(degrees: Array, offset_m: Array) -> Array:
     """The latitude and longitude at a short offset, east + i north, from each point."""
-    moved = pymap3d.enu2geodetic(offset_m.real, offset_m.imag, 0 * offset_m.real, *degrees.T, 0)
+    east, north = np.real(offset_m), np.imag(offset_m)
+    moved = pymap3d.enu2geodetic(east, north, 0 * east, degrees[:, 0], degrees[:, 1], 0)
     return np.column_stack(moved[:2])
 
 
 def _equidistant(degrees: Array, origins: Array) -> Array:
     """East + i north, with the true distance and bearing from the origin."""
-    east, north, up = pymap3d.geodetic2enu(*degrees.T, 0, *origins.T, 0)
+    (latitude, longitude), (latitude0, longitude0) = degrees.T, origins.T
+    east, north, up = pymap3d.geodetic2enu(latitude, longitude, 0, latitude0, longitude0, 0)
     flat = np.asarray(east) + 1j * np.asarray(north)
     arc_m = EARTH_RADIUS_M * np.arctan2(abs(flat), EARTH_RADIUS_M + up)
     return arc_m * np.exp(1j * np.angle(flat))

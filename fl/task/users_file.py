@@ -14,6 +14,7 @@ from .users_table import Table, read_table
 
 BOUNDS = {"x": 1e8, "y": 1e8, "latitude": 90.0, "longitude": 360.0}
 MAX_ID_LENGTH = 200
+RESERVED_ID = re.compile("sponsor|uav-[0-9]+", re.IGNORECASE)
 # No users stand this close together, so such x and y are degrees, as map software names them.
 DEGREES_SPAN = 1.0
 
@@ -80,6 +81,8 @@ def _ids(table: Table) -> list[str]:
         name = cell or f"user-{row}"
         if len(name) > MAX_ID_LENGTH:
             raise table.fault(row, f"the id is longer than {MAX_ID_LENGTH} characters")
+        if RESERVED_ID.fullmatch(name):
+            raise table.fault(row, f"the id '{name}' names the sponsor or a UAV; choose another")
         if rows.setdefault(name, row) != row:
             raise table.fault(
                 row, f"the id '{name}' is also on line {table.lines[rows[name]]}; make them differ"

@@ -61,7 +61,7 @@ def associate(game: Game, terms: Terms, may_move: Array) -> Array:
 def _best_first(game: Game, terms: Terms, may_move: Array) -> Array:
     """Apply the best moves, but only one that touches any cluster: the others' scores are stale."""
     moves, uav_of = improving_moves(game, terms), terms.uav_of.copy()
-    touched: set[int] = set()
+    touched = set()
     for move in np.argsort(-moves.gain, kind="stable"):
         user, uav = moves.user[move], moves.uav[move]
         if may_move[user] and touched.isdisjoint(pair := (uav, uav_of[user])):

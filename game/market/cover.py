@@ -51,7 +51,7 @@ def _cut_crowds(params: MarketParams, user_xy: Array) -> tuple[list[Array], Arra
     A square keeps at least one cluster's worth, so that its lonely neighbours find partners.
     """
     full, side_m = params.max_cluster_users, 1.41 * params.coverage_radius_m
-    squares = np.floor(user_xy.real / side_m) + 1j * np.floor(user_xy.imag / side_m)
+    squares = np.floor(np.real(user_xy) / side_m) + 1j * np.floor(np.imag(user_xy) / side_m)
     _, square_of, counts = np.unique(squares, return_inverse=True, return_counts=True)
     by_square, ends = np.argsort(square_of, kind="stable"), np.cumsum(counts)
     crowds: list[Array] = []
@@ -60,8 +60,8 @@ def _cut_crowds(params: MarketParams, user_xy: Array) -> tuple[list[Array], Arra
         users = by_square[ends[square] - counts[square] : ends[square]]
         # Compact tiles: strips from west to east, each from south to north.
         strip_users = full * math.isqrt(len(users) // full)
-        users = users[np.argsort(user_xy[users].real, kind="stable")]
-        users = users[np.lexsort((user_xy[users].imag, np.arange(len(users)) // strip_users))]
+        users = users[np.argsort(np.real(user_xy[users]), kind="stable")]
+        users = users[np.lexsort((np.imag(user_xy[users]), np.arange(len(users)) // strip_users))]
         taken = users[: (len(users) // full - 1) * full]
         left[taken] = False
         crowds.extend(taken.reshape(-1, full))

@@ -47,7 +47,7 @@ class Block:
         t = (e.v + sqrt((e.v)^2 + |v|^2 (rho^2 - |e|^2))) / |v|^2.
         """
         v, e = uav_xy - self.centre, self.user_xy - self.centre
-        along = e.real * v.real + e.imag * v.imag
+        along = np.real(e) * np.real(v) + np.imag(e) * np.imag(v)
         length = squared(v)
         slack = np.maximum(radius_m**2 - squared(e), 0)
         reach = (along + np.sqrt(along**2 + length * slack)).min(axis=0)

@@ -90,7 +90,7 @@ def inverse_price(links: Links, volume: Array) -> Array:
     u = _at_least_power(links, volume)
     if links.cap is not links.knee:
         past_knee = (volume - links.kappa * (u * volume) > links.knee) & (links.knee < links.cap)
-        hard = past_knee.any(axis=0)
+        hard = np.asarray(past_knee.any(axis=0))
         u[hard] = _with_raised_power(links.points(hard), volume[hard], u[hard])
     return u
 

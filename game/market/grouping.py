@@ -41,7 +41,7 @@ class Grouping:
         self._nearest = np.asarray(nearest)
         counts = (self._nearest < len(user_xy)).sum(axis=1)
         self._counts: list[int] = counts.tolist()
-        order = np.lexsort((user_xy.imag, user_xy.real, counts))
+        order = np.lexsort((np.imag(user_xy), np.real(user_xy), counts))
         self.loneliest_first: list[int] = order[counts[order] >= self.fewest].tolist()
         self._smallest: dict[int, list[Cluster]] = {}
         self._journal: list[tuple[int, Cluster | None]] = []

@@ -132,7 +132,7 @@ def _market(game: Game, fleet: Fleet, rng: np.random.Generator) -> Market:
 def _call(mechanism: Mechanism, market: Market) -> list[Offer]:
     try:
         made = mechanism(market)
-        offers = list(made) if isinstance(made, Iterable) else [made]
+        offers: list[Offer] = list(made) if isinstance(made, Iterable) else [made]
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.filename == frames[:2][-1].filename][-1]

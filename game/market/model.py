@@ -73,12 +73,12 @@ class Terms:
 
 def squared(offset: Array) -> Array:
     """The squared length of a ground offset."""
-    return offset.real**2 + offset.imag**2
+    return np.real(offset) ** 2 + np.imag(offset) ** 2
 
 
 def as_columns(points: Array) -> Array:
     """Ground points as rows of x and y."""
-    return np.column_stack([points.real, points.imag])
+    return np.column_stack([np.real(points), np.imag(points)])
 
 
 def snr_per_watt(params: MarketParams, offset: Array, cluster_size: Array | int) -> Array:
