@@ -1,7 +1,7 @@
 """Training and scoring for a whole fleet. Vectors go in and out; torch stays inside."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -45,7 +45,7 @@ class Learner:
         self.data, self.training, self.compute = data, training, compute or Compute()
         start = derive(seed, "initial weights")
         build = partial(network.build, model, factory, data.info, data.mean, data.std)
-        (self.network,) = self._map(build, [start])
+        (self.network,) = self.map(build, [start])
         self.layout = self.network.layout
 
     def check_device(self) -> None:
@@ -94,15 +94,16 @@ class Learner:
             chunks = [images[first : first + SCORING_CHUNK] for first in starts]
             fed = [(self.network.inputs(chunk.pixels), chunk.labels) for chunk in chunks]
             jobs = [(update, *chunk) for chunk in fed for update in updates]
-            tallies = self._map(lambda job: self._tally(model, *job), jobs)
+            tallies = self.map(lambda job: self._tally(model, *job), jobs)
             for part in np.reshape(tallies, (len(chunks), len(updates), 3)):
                 totals += part
         return [score.summarise(total, len(images)) for total in totals]
 
-    def logits(self, models: Iterable[Vector], images: Images) -> list[np.ndarray]:
-        """Each model's outputs for a few images."""
-        inputs = self.network.inputs(images.pixels)
-        return self._map(lambda model: score.logits(self.network, model, inputs), list(models))
+    def map(self, function: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
+        """Run torch work on the local threads, each job on one core."""
+        with _settings_kept():
+            run = partial(_on_one_core, function)
+            return [result for _, result in map_on_threads(run, jobs, self.compute.threads)]
 
     def _tally(
         self, model: Vector, update: Vector, inputs: torch.Tensor, labels: np.ndarray
@@ -117,11 +118,6 @@ class Learner:
         if job.flip_labels:
             return Images(samples.pixels, self.network.classes - 1 - samples.labels)
         return samples
-
-    def _map(self, function: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
-        with _settings_kept():
-            run = partial(_on_one_core, function)
-            return [result for _, result in map_on_threads(run, jobs, self.compute.threads)]
 
 
 def _train(
