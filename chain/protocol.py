@@ -12,6 +12,7 @@ MIN_FLEET = 2
 MAX_FLEET = 500
 MAX_BUDGET_WEI = 2**120 - 1
 MAX_ROUNDS = 2**24 - 1
+MAX_SEATS = 2**16 - 1
 MAX_SKIPS = 2**16 - 1
 MAX_SECONDS = 2**32 - 1
 MAX_USER_SAMPLES = 2**32 - 1
@@ -84,7 +85,7 @@ class Terms:
         for name in ("task_id", "initial_model", "validation_hash", "plan_hash"):
             _require_hash(name, getattr(self, name))
         require_whole("rounds", self.rounds, 1, MAX_ROUNDS)
-        require_whole("committee_size", self.committee_size, 1, MAX_FLEET)
+        require_whole("committee_size", self.committee_size, 1, MAX_SEATS)
         require_whole("max_skips", self.max_skips, 0, MAX_SKIPS)
         require_whole("turn_s", self.turn_s, 1, MAX_SECONDS - 1)
         require_whole("idle_s", self.idle_s, self.turn_s + 1, MAX_SECONDS)

@@ -15,7 +15,9 @@ library Payout {
         pure
         returns (uint256)
     {
-        return totalWeight == 0 ? 0 : (potWei * weight) / totalWeight;
+        unchecked {
+            return totalWeight == 0 ? 0 : (potWei * weight) / totalWeight;
+        }
     }
 
     /// @notice floor(a UAV's lifetime rewards x user share): what its users divide.

@@ -38,10 +38,12 @@ contract UavTask is IUavTask {
     Terms private _terms;
     uint120 private _budgetWei;
     uint64 private _createdBlock;
+    /// @dev Shares the budget's slot, which a settlement reads anyway.
+    uint16 private _fleetSize;
     Progress private _progress;
     bytes32 private _model;
 
-    address[] private _uavAddresses;
+    address[MAX_FLEET] private _uavAddresses;
     Uav[MAX_FLEET] private _uavs;
     /// @dev The sponsor, then every UAV and user in order of enrolment.
     address[] private _roster;
@@ -86,7 +88,7 @@ contract UavTask is IUavTask {
 
     /// @inheritdoc IUavTask
     function start() external onlySponsor during(Phase.Enrolling) {
-        uint256 size = _uavAddresses.length;
+        uint256 size = _fleetSize;
         require(size >= MIN_FLEET, BadFleetSize(size));
         for (uint256 i; i < size; ++i) {
             require(
@@ -114,14 +116,14 @@ contract UavTask is IUavTask {
 
         if (_accounts[uav].role == Role.Uav) {
             index = _accounts[uav].uav;
-            require(_uavAddresses[index] == uav, BadCluster(uav));
+            require(index < _fleetSize && _uavAddresses[index] == uav, BadCluster(uav));
             require(_uavs[index].userSharePpm == cluster.userSharePpm, BadCluster(uav));
             require(_uavs[index].samples == cluster.samples, BadCluster(uav));
         } else {
-            require(_uavAddresses.length < MAX_FLEET, BadFleetSize(MAX_FLEET + 1));
-            index = uint16(_uavAddresses.length);
+            require(_fleetSize < MAX_FLEET, BadFleetSize(MAX_FLEET + 1));
+            index = _fleetSize++;
             _register(uav, Role.Uav, index, 0);
-            _uavAddresses.push(uav);
+            _uavAddresses[index] = uav;
             _uavs[index] = Uav(0, 0, 0, cluster.userSharePpm, cluster.samples, 0);
         }
     }
@@ -215,7 +217,7 @@ contract UavTask is IUavTask {
         private
         returns (uint256[] memory accuraciesBp, uint256[] memory samples, uint256 totalWeight)
     {
-        uint256 size = _uavAddresses.length;
+        uint256 size = _fleetSize;
         uint256[] calldata statuses = result.statuses;
         uint256[] calldata scoresBp = result.accuraciesBp;
         require(
@@ -228,22 +230,22 @@ contract UavTask is IUavTask {
         samples = new uint256[](size);
         for (uint256 i; i < size; ++i) {
             (uint256 status, uint256 scoreBp) = (statuses[i], scoresBp[i]);
-            require(status <= SKIPPED && scoreBp <= Payout.FULL_ACCURACY_BP, BadScore(i));
+            if (status > SKIPPED || scoreBp > Payout.FULL_ACCURACY_BP) revert BadScore(i);
 
             Uav storage uav = _uavs[i];
-            (uint16 accuracyBp, uint16 skipsLeft) = (0, 0);
-            if (status == UPLOADED) {
-                (accuracyBp, skipsLeft) = (uint16(scoreBp), maxSkips);
-            } else if (status == SKIPPED && uav.skipsLeft > 0) {
-                (accuracyBp, skipsLeft) = (uav.accuracyBp, uav.skipsLeft - 1);
+            (uint16 accuracyBp, uint16 skipsLeft, uint256 volume) =
+                (uav.accuracyBp, uav.skipsLeft, uav.samples);
+            // `skipsLeft` is tested first, and 500 weights of 14 + 40 bits are under 2^63.
+            unchecked {
+                if (status == UPLOADED) (accuracyBp, skipsLeft) = (uint16(scoreBp), maxSkips);
+                else if (status == SKIPPED && skipsLeft > 0) --skipsLeft;
+                else (accuracyBp, skipsLeft) = (0, 0);
+                totalWeight += accuracyBp * volume;
             }
-            uint256 volume = uav.samples;
             uav.accuracyBp = accuracyBp;
             uav.skipsLeft = skipsLeft;
-
             accuraciesBp[i] = accuracyBp;
             samples[i] = volume;
-            totalWeight += accuracyBp * volume;
         }
     }
 
@@ -253,13 +255,18 @@ contract UavTask is IUavTask {
         returns (uint256[] memory rewardsWei)
     {
         uint256 potWei = _budgetWei / _terms.rounds;
+        uint256 size = samples.length;
         uint256 paidWei = 0;
-        rewardsWei = new uint256[](samples.length);
-        for (uint256 i; i < samples.length; ++i) {
-            uint256 rewardWei = Payout.rewardDown(potWei, accuraciesBp[i] * samples[i], totalWeight);
-            _uavs[i].rewardsWei += uint120(rewardWei);
-            rewardsWei[i] = rewardWei;
-            paidWei += rewardWei;
+        rewardsWei = new uint256[](size);
+        // A round's rewards sum to at most the pot, so no total passes the budget.
+        unchecked {
+            for (uint256 i; i < size; ++i) {
+                uint256 weight = accuraciesBp[i] * samples[i];
+                uint256 rewardWei = Payout.rewardDown(potWei, weight, totalWeight);
+                _uavs[i].rewardsWei += uint120(rewardWei);
+                rewardsWei[i] = rewardWei;
+                paidWei += rewardWei;
+            }
         }
         _progress.rewardsWei += uint120(paidWei);
     }
@@ -289,7 +296,7 @@ contract UavTask is IUavTask {
     /// @dev The committee is `seats` UAVs in a row from `first`, wrapping round the fleet.
     /// It moves on by one with each round, and by one more with each passed turn of that round.
     function _election() private view returns (uint256 first, uint256 seats, uint256 size) {
-        size = _uavAddresses.length;
+        size = _fleetSize;
         first = (uint256(_progress.roundsSettled) + _progress.turn) % size;
         seats = Math.min(_terms.committeeSize, size);
     }
@@ -299,11 +306,14 @@ contract UavTask is IUavTask {
         require(2 * signatures.length > seats, NoMajority(signatures.length, seats));
 
         bool[] memory signed = new bool[](seats);
+        uint256 seat = 0;
         for (uint256 i; i < signatures.length; ++i) {
             address signer = Messages.signer(digest, signatures[i]);
-            uint256 index = _accounts[signer].uav;
-            uint256 seat = (index + size - first) % size;
-            require(_uavAddresses[index] == signer && seat < seats, NotInCommittee(signer));
+            // The search goes on from the last signer's seat, so seat order is the cheapest.
+            for (uint256 tried = 1; _uavAddresses[addmod(first, seat, size)] != signer; ++tried) {
+                require(tried < seats, NotInCommittee(signer));
+                seat = addmod(seat, 1, seats);
+            }
             require(!signed[seat], DuplicateSigner(signer));
             signed[seat] = true;
         }
@@ -381,9 +391,10 @@ contract UavTask is IUavTask {
 
     /// @inheritdoc IUavTask
     function fleet() external view returns (address[] memory addresses, Uav[] memory uavs) {
-        addresses = _uavAddresses;
-        uavs = new Uav[](addresses.length);
+        addresses = new address[](_fleetSize);
+        uavs = new Uav[](_fleetSize);
         for (uint256 i; i < addresses.length; ++i) {
+            addresses[i] = _uavAddresses[i];
             uavs[i] = _uavs[i];
         }
     }
