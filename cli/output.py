@@ -5,7 +5,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -14,7 +14,13 @@ from rich.table import Table
 from rich.text import Text
 
 WIDTH = 80
-WEI_PER_ETHER = 10**18
+
+
+class Jsonable(Protocol):
+    def to_json(self) -> Any: ...
+
+
+R = TypeVar("R", bound=Jsonable)
 
 
 def printable(text: object) -> str:
@@ -66,18 +72,21 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False), flush=True)
 
 
-def ether(wei: int, places: int = 6) -> str:
-    """Wei as ether, cut to `places` decimals; an amount that this would hide is given in wei."""
-    whole, fraction = divmod(wei, WEI_PER_ETHER)
-    if 0 < wei < 10 ** (20 - places):
-        return f"{wei:,} wei"
-    return f"{whole:,}.{f'{fraction:018d}'[:places]}"
+def emit(result: R, show: Callable[[R], None], as_json: bool) -> None:
+    """Print a result as JSON, or else for people."""
+    if as_json:
+        print_json(result.to_json())
+    else:
+        show(result)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """A callback (label, done, total) that draws a bar on stderr, if that is a terminal."""
-    with Progress(
+    """A callback (label, done, total) that draws a bar on stderr, if that is a terminal.
+
+    The bar is up only while a step is under way, so it never hides a prompt or a result.
+    """
+    bar = Progress(
         "{task.description}",
         BarColumn(bar_width=30),
         MofNCompleteColumn(),
@@ -85,9 +94,17 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
-        disable=not sys.stderr.isatty(),
-    ) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda label, done, total: bar.update(
-            task, description=label, completed=done, total=total
-        )
+    )
+    task = bar.add_task("")
+
+    def update(label: str, done: int, total: int) -> None:
+        bar.update(task, description=label, completed=done, total=total)
+        if done < total and sys.stderr.isatty():
+            bar.start()
+        else:
+            bar.live.stop()
+
+    try:
+        yield update
+    finally:
+        bar.live.stop()

@@ -6,14 +6,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from ... import InputError
+from ..learn.cheats import Cheat
+
 MAX_ROUNDS = 10_000
 MAX_UAVS = 500
-MAX_BUDGET_WEI = 10**30
 BUDGET_PER_USER = 3
 WEEK_S = 7 * 24 * 3600
 
-Misconduct = Literal["absent", "dead-aggregator", "inflate", "drop-rival", "collude"]
-Behaviour = Literal["honest"] | Misconduct
+Lie = Literal["inflate", "drop-rival", "collude"]
+Behaviour = Literal["honest", "absent", "dead-aggregator", Lie, Cheat]
 
 
 class TaskParams(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -60,6 +62,16 @@ class TaskParams(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         description="Finish early, and refund the rest, once the merged model's validation loss "
         "is this or less.",
     )
+    work_check: bool = Field(
+        default=False,
+        description="Score an update zero unless it shows that training was done.",
+    )
+    call_in_share: float = Field(
+        default=0.25,
+        ge=0,
+        le=1,
+        description="The chance that the committee calls in a skipped update for the work check.",
+    )
     keep_rounds: int | None = Field(
         default=None,
         ge=1,
@@ -75,9 +87,24 @@ class TaskParams(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             raise ValueError(f"task.budget ({self.budget}) is not a whole number of wei")
         return self
 
+    def idle_seconds(self, uav_count: int) -> int:
+        """Long enough for every UAV to have had its turn, and more."""
+        least_s = 2 * uav_count * self.turn_s
+        if self.idle_s is not None and self.idle_s < least_s:
+            raise InputError(
+                f"task.idle_s is {self.idle_s:,}, so anyone could close the task before each of "
+                f"its {uav_count} UAVs has had a turn. Raise it to {least_s:,}, or lower "
+                "task.turn_s."
+            )
+        return self.idle_s or max(WEEK_S, least_s)
+
+    def is_met(self, loss: float | None) -> bool:
+        """Whether a validation loss ends the task early."""
+        return self.target_loss is not None and loss is not None and loss <= self.target_loss
+
     def ignored(self) -> dict[str, str]:
         """Each key that has no effect under the other values, and why."""
-        return {}
+        return {} if self.work_check else {"call_in_share": "task.work_check is false"}
 
 
 class UavParams(BaseModel, frozen=True, extra="forbid"):

@@ -11,13 +11,13 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "market-paper": {
         **learn.MARKET_PAPER,
-        "task": {"rounds": 6, "budget": 90},
+        "task": {"rounds": 6, "budget": 90, "work_check": False},
         "users": positions.PAPER,
         "market": market.PAPER,
     },
     "swarm-paper": {
         **learn.SWARM_PAPER,
-        "task": {"rounds": 50},
+        "task": {"rounds": 50, "work_check": False},
         "swarm": swarm.PAPER,
     },
 }

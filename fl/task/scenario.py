@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from ...game.market.params import MarketParams
 from ...game.swarm.params import SwarmParams
+from ..learn.data import describe
 from ..learn.params import DataParams, ModelParams, TrainingParams
 from .params import BUDGET_PER_USER, Behaviour, TaskParams, UavParams
 from .positions import UsersParams
@@ -67,7 +68,7 @@ class Scenario(BaseModel, frozen=True, extra="forbid"):
 
     def values_per_sample(self) -> int:
         """Channels x height x width of one image."""
-        return 784
+        return describe(self.data).sample_values
 
     def behaviour(self, uav: int, round_number: int) -> Behaviour:
         """What a UAV does in a round."""

@@ -114,4 +114,4 @@ def _values(schema: dict[str, Any]) -> str:
     signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
     bounds = [f"{sign} {schema[name]:g}" for name, sign in signs.items() if name in schema]
     words = {"array": "a list", "boolean": "`true`, `false`", "string": "a path"}
-    return ", ".join(bounds) or words.get(schema["type"], schema["type"])
+    return ", ".join(bounds) or words.get(schema["type"], "a number")
