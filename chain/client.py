@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from eth_utils.address import to_checksum_address
 from web3 import Web3
 from web3.types import TxReceipt
 
@@ -12,6 +11,7 @@ from .. import InputError, WorkError
 from . import abi, enrolment, events
 from . import state as views
 from .abi import ContractError as ContractError
+from .address import parse_address
 from .artifact import load_artifact
 from .enrolment import Cluster
 from .events import Payment, Sent, Settlement
@@ -70,7 +70,7 @@ class TaskClient:
                 return tuple(found)
 
     def claimable(self, account: str, block: int | None = None) -> int:
-        return self._view(block, "claimable", account)[0]
+        return self._view(block, "claimable", parse_address(account))[0]
 
     def settlement(self, round: int) -> Settlement | None:
         """How `round` was settled, by whomever, or None if it was not."""
@@ -123,7 +123,7 @@ class TaskClient:
         """Pay one account, with all the gas that its payee asks for. A refusal raises."""
         if not self.claimable(account):
             return Claims((), (), ())
-        receipt = self._send(None, "claim", account)
+        receipt = self._send(None, "claim", parse_address(account))
         return Claims(tuple(events.payments(receipt, self.address)), (), (events.sent(receipt),))
 
     def claim_many(
@@ -131,7 +131,7 @@ class TaskClient:
     ) -> Claims:
         """Pay `accounts`, or everyone. A payee that refuses ether holds up no other."""
         known = {account.address: account for account in self.accounts()}
-        wanted = known if accounts is None else dict.fromkeys(map(to_checksum_address, accounts))
+        wanted = known if accounts is None else dict.fromkeys(map(parse_address, accounts))
         if strangers := wanted.keys() - known.keys():
             raise InputError(f"{min(strangers)} is not the sponsor, a UAV or a user of this task.")
         owed = [address for address in wanted if known[address].claimable_wei]
@@ -185,7 +185,7 @@ def connect(
     w3: Web3, address: str, sender: Sender | None = None, task_id: bytes | None = None
 ) -> TaskClient:
     """Open the task at `address`, or raise `TaskMissingError` if none with that id is there."""
-    address = to_checksum_address(address)
+    address = parse_address(address)
     if from_hex(request(w3, "eth_getCode", address, "latest")) != load_artifact().runtime_code:
         raise _vanished(address)
     agreement = views.agreement(*_call(w3, address, None, "agreement"))

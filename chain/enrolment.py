@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from eth_account.signers.local import LocalAccount
-from eth_utils.address import is_address, to_checksum_address
 
 from .. import InputError
+from .address import parse_address
 from .protocol import (
     FULL_SHARE_PPM,
     MAX_FLEET,
@@ -34,15 +34,12 @@ class User:
 
     def __post_init__(self) -> None:
         require_whole("A user's samples", self.samples, 1, MAX_USER_SAMPLES)
-        if self.payee is not None and not (is_address(self.payee) and int(self.paid_at, 16)):
-            raise InputError(
-                f"{self.payee!r} cannot be a payout address. Give 0x and 40 hexadecimal digits, "
-                "not all zero, and check any capital letters against the source."
-            )
+        if not int(self.paid_at, 16):
+            raise InputError("Money sent to the zero address is lost. Give another payout address.")
 
     @property
     def paid_at(self) -> str:
-        return to_checksum_address(self.payee) if self.payee else self.account.address
+        return self.account.address if self.payee is None else parse_address(self.payee)
 
 
 @dataclass(frozen=True)
