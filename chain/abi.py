@@ -29,6 +29,7 @@ SENTENCES = {
     "WrongParentModel": "the result must build on the latest model, {0}.",
     "WrongResultLength": "the result must have one score for each of the {0} UAVs.",
     "BadScore": "the UAV at index {0} has an unknown status or an accuracy above 100%.",
+    "BadSignatureLength": "signatures have 65 bytes each, and these have {0} in all.",
     "NotInCommittee": "a signature recovers to {0}, which has no seat in this turn's committee. "
     "Have the committee sign exactly what is sent.",
     "DuplicateSigner": "{0} signed twice. Send one signature for each member.",

@@ -103,7 +103,7 @@ class TaskClient:
 
     def settle(self, result: Result, signatures: Iterable[bytes]) -> Settlement:
         """`signatures` are of `domain.approval(result)`, from a majority of the committee."""
-        receipt = self._send("Settled", "settle", result.struct(), list(signatures))
+        receipt = self._send("Settled", "settle", result.struct(), b"".join(signatures))
         log = next(events.emitted(receipt, self.address, "Settled"))
         return events.settlement(events.sent(receipt), log["data"])
 
@@ -113,7 +113,7 @@ class TaskClient:
 
     def finish(self, signatures: Iterable[bytes]) -> Sent:
         """`signatures` are of `domain.finish(state.round, state.turn, state.model)`."""
-        return events.sent(self._send("Closed", "finish", list(signatures)))
+        return events.sent(self._send("Closed", "finish", b"".join(signatures)))
 
     def abandon(self) -> Sent:
         """Close the task, once its idle deadline is over."""

@@ -9,6 +9,7 @@ from web3.types import LogReceipt, TxReceipt
 from . import abi
 from .protocol import Result, Score, Status
 from .rpc import to_hex
+from .signing import SIGNATURE_BYTES
 
 ADDRESS_BYTES = 20
 
@@ -62,12 +63,13 @@ def settlement(transaction: Sent, data: bytes) -> Settlement:
     _, struct, accuracies_bp, samples, rewards_wei, signatures = abi.decode_event("Settled", data)
     round, turn, parent_model, model, statuses, scores_bp, model_hashes = struct
     scores = tuple(map(Score, map(Status, statuses), scores_bp, model_hashes))
+    starts = range(0, len(signatures), SIGNATURE_BYTES)
     return Settlement(
         transaction.tx,
         transaction.gas,
         Result(round, turn, parent_model, model, scores),
         tuple(map(Reward, accuracies_bp, samples, rewards_wei)),
-        signatures,
+        tuple(signatures[at : at + SIGNATURE_BYTES] for at in starts),
     )
 
 

@@ -117,11 +117,11 @@ interface IUavTask {
         uint256[] paidAccuraciesBp,
         uint256[] samples,
         uint256[] rewardsWei,
-        bytes[] signatures
+        bytes signatures
     );
     event TurnPassed(uint256 indexed round, uint256 turn, uint256 time);
     /// @dev `signatures` is empty unless `phase` is `Finished`.
-    event Closed(Phase phase, uint256 time, bytes[] signatures);
+    event Closed(Phase phase, uint256 time, bytes signatures);
     event Claimed(address indexed account, address indexed payee, uint256 amountWei);
 
     error BadTerms();
@@ -138,6 +138,7 @@ interface IUavTask {
     error WrongParentModel(bytes32 model);
     error WrongResultLength(uint256 uavs);
     error BadScore(uint256 uav);
+    error BadSignatureLength(uint256 length);
     error NotInCommittee(address signer);
     error DuplicateSigner(address signer);
     error NoMajority(uint256 signatures, uint256 committeeSize);
@@ -155,14 +156,16 @@ interface IUavTask {
     /// @notice Closes a task that has not started. Sponsor only.
     function cancel() external;
 
-    /// @notice Pays the open round, given signatures from a majority of its committee, in any order.
-    function settle(Result calldata result, bytes[] calldata signatures) external;
+    /// @notice Pays the open round.
+    /// @param signatures 65 bytes each, end to end, from a majority of the committee in any order.
+    function settle(Result calldata result, bytes calldata signatures) external;
 
     /// @notice Elects the next committee once the deadline of the named turn is over.
     function passTurn(uint256 round, uint256 turn) external;
 
-    /// @notice Closes the task early, given signatures from a majority of the open turn's committee.
-    function finish(bytes[] calldata signatures) external;
+    /// @notice Closes the task early.
+    /// @param signatures As for `settle`, from the open turn's committee.
+    function finish(bytes calldata signatures) external;
 
     /// @notice Closes a task in which no round has settled for `idleSeconds`.
     function abandon() external;

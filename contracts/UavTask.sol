@@ -30,16 +30,27 @@ contract UavTask is IUavTask {
 
     uint256 private constant MIN_FLEET = 2;
     uint256 private constant MAX_FLEET = 500;
+    uint256 private constant SIGNATURE_BYTES = 65;
     /// @dev For each claim of a batch. It leaves a payee's own code at least 50,000 gas.
     uint256 private constant CLAIM_GAS = 100_000;
     /// @dev Covers making the call, and the 1/64 of its gas that the caller keeps.
     uint256 private constant CALL_GAS = 5_000;
 
-    Terms private _terms;
+    // The terms are stored field by field, so that these seven fill one slot.
     uint120 private _budgetWei;
-    uint64 private _createdBlock;
-    /// @dev Shares the budget's slot, which a settlement reads anyway.
+    uint24 private _rounds;
+    uint16 private _committeeSize;
+    uint16 private _maxSkips;
+    uint32 private _turnSeconds;
+    uint32 private _idleSeconds;
     uint16 private _fleetSize;
+
+    bytes32 private _taskId;
+    bytes32 private _initialModel;
+    bytes32 private _validationHash;
+    bytes32 private _planHash;
+    uint256 private _createdBlock;
+
     Progress private _progress;
     bytes32 private _model;
 
@@ -67,9 +78,12 @@ contract UavTask is IUavTask {
         // Every later amount is at most the budget, which makes each cast to uint120 safe.
         require(msg.value >= terms.rounds && msg.value <= type(uint120).max, BadBudget(msg.value));
 
-        _terms = terms;
         _budgetWei = uint120(msg.value);
-        _createdBlock = uint64(block.number);
+        (_rounds, _committeeSize, _maxSkips) = (terms.rounds, terms.committeeSize, terms.maxSkips);
+        (_turnSeconds, _idleSeconds) = (terms.turnSeconds, terms.idleSeconds);
+        (_taskId, _initialModel) = (terms.taskId, terms.initialModel);
+        (_validationHash, _planHash) = (terms.validationHash, terms.planHash);
+        _createdBlock = block.number;
         _model = terms.initialModel;
         _register(msg.sender, Role.Sponsor, 0, 0);
 
@@ -104,7 +118,7 @@ contract UavTask is IUavTask {
 
     /// @inheritdoc IUavTask
     function cancel() external onlySponsor during(Phase.Enrolling) {
-        _close(Phase.Cancelled, new bytes[](0));
+        _close(Phase.Cancelled, "");
     }
 
     /// @dev Adds the UAV or, for a later part of its cluster, finds it.
@@ -112,7 +126,7 @@ contract UavTask is IUavTask {
         address uav = cluster.uav;
         require(cluster.users.length > 0, BadCluster(uav));
         require(cluster.userSharePpm <= Payout.FULL_SHARE_PPM, BadCluster(uav));
-        _requireConsent(uav, Messages.purchase(_terms.taskId, cluster), cluster.signature);
+        _requireConsent(uav, Messages.purchase(_taskId, cluster), cluster.signature);
 
         if (_accounts[uav].role == Role.Uav) {
             index = _accounts[uav].uav;
@@ -129,7 +143,7 @@ contract UavTask is IUavTask {
     }
 
     function _enrolUsers(Cluster calldata cluster, uint16 index) private {
-        bytes32 taskId = _terms.taskId;
+        bytes32 taskId = _taskId;
         uint256 samples = _uavs[index].enrolledSamples;
         for (uint256 i; i < cluster.users.length; ++i) {
             User calldata user = cluster.users[i];
@@ -167,13 +181,13 @@ contract UavTask is IUavTask {
     /* ROUNDS */
 
     /// @inheritdoc IUavTask
-    function settle(Result calldata result, bytes[] calldata signatures)
+    function settle(Result calldata result, bytes calldata signatures)
         external
         during(Phase.Running)
     {
         _requireTurn(result.round, result.turn);
         require(result.parentModel == _model, WrongParentModel(_model));
-        _requireMajority(Messages.approval(_terms.taskId, result), signatures);
+        _requireMajority(Messages.approval(_taskId, result), signatures);
 
         (uint256[] memory accuraciesBp, uint256[] memory samples, uint256 weight) = _score(result);
         uint256[] memory rewardsWei = _reward(accuraciesBp, samples, weight);
@@ -184,13 +198,13 @@ contract UavTask is IUavTask {
         emit Settled(
             result.round, block.timestamp, result, accuraciesBp, samples, rewardsWei, signatures
         );
-        if (result.round == _terms.rounds) _close(Phase.Completed, new bytes[](0));
+        if (result.round == _rounds) _close(Phase.Completed, "");
     }
 
     /// @inheritdoc IUavTask
     function passTurn(uint256 round, uint256 turn) external during(Phase.Running) {
         _requireTurn(round, turn);
-        _requireAfter(uint256(_progress.turnStartedAt) + _terms.turnSeconds);
+        _requireAfter(uint256(_progress.turnStartedAt) + _turnSeconds);
 
         // `roundStartedAt` stays, or passing turns would keep a dead task open for ever.
         ++_progress.turn;
@@ -200,16 +214,16 @@ contract UavTask is IUavTask {
     }
 
     /// @inheritdoc IUavTask
-    function finish(bytes[] calldata signatures) external during(Phase.Running) {
+    function finish(bytes calldata signatures) external during(Phase.Running) {
         uint256 round = uint256(_progress.roundsSettled) + 1;
-        _requireMajority(Messages.finish(_terms.taskId, round, _progress.turn, _model), signatures);
+        _requireMajority(Messages.finish(_taskId, round, _progress.turn, _model), signatures);
         _close(Phase.Finished, signatures);
     }
 
     /// @inheritdoc IUavTask
     function abandon() external during(Phase.Running) {
-        _requireAfter(uint256(_progress.roundStartedAt) + _terms.idleSeconds);
-        _close(Phase.Abandoned, new bytes[](0));
+        _requireAfter(uint256(_progress.roundStartedAt) + _idleSeconds);
+        _close(Phase.Abandoned, "");
     }
 
     /// @dev Applies the skip rule: a skipper keeps its accuracy `maxSkips` times after an upload.
@@ -225,7 +239,7 @@ contract UavTask is IUavTask {
             WrongResultLength(size)
         );
 
-        uint16 maxSkips = _terms.maxSkips;
+        uint16 maxSkips = _maxSkips;
         accuraciesBp = new uint256[](size);
         samples = new uint256[](size);
         for (uint256 i; i < size; ++i) {
@@ -254,7 +268,7 @@ contract UavTask is IUavTask {
         private
         returns (uint256[] memory rewardsWei)
     {
-        uint256 potWei = _budgetWei / _terms.rounds;
+        uint256 potWei = _budgetWei / _rounds;
         uint256 size = samples.length;
         uint256 paidWei = 0;
         rewardsWei = new uint256[](size);
@@ -277,7 +291,7 @@ contract UavTask is IUavTask {
         _progress.roundStartedAt = uint40(block.timestamp);
     }
 
-    function _close(Phase phase, bytes[] memory signatures) private {
+    function _close(Phase phase, bytes memory signatures) private {
         _progress.phase = phase;
         emit Closed(phase, block.timestamp, signatures);
     }
@@ -298,17 +312,19 @@ contract UavTask is IUavTask {
     function _election() private view returns (uint256 first, uint256 seats, uint256 size) {
         size = _fleetSize;
         first = (uint256(_progress.roundsSettled) + _progress.turn) % size;
-        seats = Math.min(_terms.committeeSize, size);
+        seats = Math.min(_committeeSize, size);
     }
 
-    function _requireMajority(bytes32 digest, bytes[] calldata signatures) private view {
+    function _requireMajority(bytes32 digest, bytes calldata signatures) private view {
         (uint256 first, uint256 seats, uint256 size) = _election();
-        require(2 * signatures.length > seats, NoMajority(signatures.length, seats));
+        require(signatures.length % SIGNATURE_BYTES == 0, BadSignatureLength(signatures.length));
+        uint256 count = signatures.length / SIGNATURE_BYTES;
+        require(2 * count > seats, NoMajority(count, seats));
 
         bool[] memory signed = new bool[](seats);
         uint256 seat = 0;
-        for (uint256 i; i < signatures.length; ++i) {
-            address signer = Messages.signer(digest, signatures[i]);
+        for (; signatures.length > 0; signatures = signatures[SIGNATURE_BYTES:]) {
+            address signer = Messages.signer(digest, signatures[:SIGNATURE_BYTES]);
             // The search goes on from the last signer's seat, so seat order is the cheapest.
             for (uint256 tried = 1; _uavAddresses[addmod(first, seat, size)] != signer; ++tried) {
                 require(tried < seats, NotInCommittee(signer));
@@ -373,7 +389,18 @@ contract UavTask is IUavTask {
 
     /// @inheritdoc IUavTask
     function agreement() external view returns (Terms memory, address, uint256, uint256) {
-        return (_terms, _roster[0], _budgetWei, _createdBlock);
+        Terms memory terms = Terms({
+            taskId: _taskId,
+            initialModel: _initialModel,
+            validationHash: _validationHash,
+            planHash: _planHash,
+            rounds: _rounds,
+            committeeSize: _committeeSize,
+            maxSkips: _maxSkips,
+            turnSeconds: _turnSeconds,
+            idleSeconds: _idleSeconds
+        });
+        return (terms, _roster[0], _budgetWei, _createdBlock);
     }
 
     /// @inheritdoc IUavTask

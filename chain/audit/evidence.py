@@ -34,9 +34,9 @@ EVENTS = {  # The indexed fields, which come first, and the others.
     "Created": (["address"], ["uint256", TERMS]),
     "Enrolled": ([], ["(address,uint24,uint40,(address,address,uint32,bytes)[],bytes)"]),
     "Started": ([], ["uint256"]),
-    "Settled": (["uint256"], ["uint256", RESULT, *["uint256[]"] * 3, "bytes[]"]),
+    "Settled": (["uint256"], ["uint256", RESULT, *["uint256[]"] * 3, "bytes"]),
     "TurnPassed": (["uint256"], ["uint256", "uint256"]),
-    "Closed": ([], ["uint8", "uint256", "bytes[]"]),
+    "Closed": ([], ["uint8", "uint256", "bytes"]),
     "Claimed": (["address", "address"], ["uint256"]),
 }
 NAMES = {

@@ -11,7 +11,7 @@ from . import rules
 from .evidence import Event, Evidence
 from .report import Account, Check, Claim, Finding, Round, Uav
 from .rules import Standing
-from .signatures import FINISH, PURCHASE, RESULT, SALE, Verifier, recover
+from .signatures import FINISH, PURCHASE, RESULT, SALE, Verifier, recover, recover_all
 
 STATUSES = tuple(Status)
 
@@ -191,12 +191,12 @@ class Replay:
             self.turn = turn
 
     def _check_majority(
-        self, signatures: tuple[bytes, ...], *message: Any
+        self, signatures: bytes, *message: Any
     ) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Return the elected committee, and those of its members who signed."""
         committee = rules.committee(self.uavs, self.terms.committee_size, self.round, self.turn)
         digest = self.verifier.digest(*message)
-        recovered = {recover(digest, signature) for signature in signatures}
+        recovered = recover_all(digest, signatures)
         signers = tuple(member for member in committee if member in recovered)
         if 2 * len(signers) <= len(committee):
             text = f"Only {len(signers)} of the {len(committee)} elected members signed."
@@ -211,7 +211,7 @@ class Replay:
             self._fault("turn", f"Turn {turn} was passed before its deadline.", round=round)
         self.turn, self.turn_started_at = turn + 1, time
 
-    def _close(self, phase: int, time: int, signatures: tuple[bytes, ...]) -> None:
+    def _close(self, phase: int, time: int, signatures: bytes) -> None:
         is_running = self.phase is Phase.RUNNING
         is_allowed = {
             Phase.CANCELLED: not is_running,

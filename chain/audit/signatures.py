@@ -8,6 +8,7 @@ from eth_keys.constants import SECPK1_N
 from eth_keys.datatypes import Signature
 from eth_keys.exceptions import BadSignature
 
+LENGTH = 65
 DOMAIN = b"EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)"
 SALE = (
     b"Sale(bytes32 taskId,address uav,uint24 userSharePpm,uint40 uavSamples,"
@@ -58,10 +59,16 @@ class Verifier:
 def recover(digest: bytes, signature: bytes) -> str | None:
     """The signer, or None unless `signature` is r, s, v in 65 bytes, with the lower s."""
     r, s, v = map(int.from_bytes, (signature[:32], signature[32:64], signature[64:]))
-    if len(signature) != 65 or v not in (27, 28) or 2 * s > SECPK1_N:
+    if len(signature) != LENGTH or v not in (27, 28) or 2 * s > SECPK1_N:
         return None
     try:
         key = Signature(vrs=(v - 27, r, s)).recover_public_key_from_msg_hash(digest)
     except BadSignature:
         return None
     return key.to_checksum_address()
+
+
+def recover_all(digest: bytes, signatures: bytes) -> set[str | None]:
+    """The signers of signatures laid end to end."""
+    starts = range(0, len(signatures), LENGTH)
+    return {recover(digest, signatures[start : start + LENGTH]) for start in starts}
