@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from .commands import market, schedule, task
+from .commands import audit, experiments, market, schedule, task
 from .errors import exit_status
 
 app = typer.Typer(
@@ -23,8 +23,14 @@ for command in (
     task.status,
     task.claim,
     task.close,
+    audit.audit,
+    audit.statement,
+    audit.export,
+    audit.node,
     market.market,
     schedule.schedule,
+    experiments.compare,
+    experiments.reproduce,
 ):
     app.command()(command)
 

@@ -1,0 +1,55 @@
+"""Each paper's figures, under its own numbers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...fl.experiments.market_paper import example_layout
+from ...fl.experiments.reproduce import Reproduction
+from ...fl.experiments.results import Comparison
+from .charts import draw_curves, draw_dots, draw_sweep, figure
+from .market_map import draw_map
+
+# The figure's number, its x axis, and that axis's unit.
+MARKET_SWEEPS = {
+    "bandwidth": (5, "Bandwidth (MHz)", 1e6),
+    "altitude": (6, "UAV altitude (m)", 1),
+    "deadline": (7, "Upload deadline (s)", 1),
+    "users": (8, "Ground users", 1),
+}
+THRESHOLD = "Upload threshold β"
+ENERGIES = {"energy_j": "Total", "flight_j": "Flight", "radio_j": "Radio", "compute_j": "Compute"}
+
+
+def draw_paper(reproduction: Reproduction, folder: Path) -> None:
+    draw = _market if reproduction.paper == "market" else _swarm
+    draw(reproduction.comparisons, folder)
+
+
+def _market(results: Mapping[str, Comparison], folder: Path) -> None:
+    with figure(folder / "figure-4", 1, 2, 4.2) as panels:
+        for axes, (name, market) in zip(panels, example_layout(results).items(), strict=False):
+            draw_map(market, axes)
+            served = sum(user.uav is not None for user in market.users)
+            axes.set_title(f"{name}: {served} of {len(market.users)} users served")
+            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2)
+    for name, (number, x_title, unit) in MARKET_SWEEPS.items():
+        with figure(folder / f"figure-{number}", 1, 2, 3.4) as (left, right):
+            draw_sweep(left, results[name], "uav_utility", "Mean UAV utility", x_title, unit)
+            draw_sweep(right, results[name], "user_utility", "Mean user utility", x_title, unit)
+
+
+def _swarm(results: Mapping[str, Comparison], folder: Path) -> None:
+    sweep = results["threshold"]
+    named = {f"β = {beta:g}": row for row in sweep.rows for beta in row.case.point.values()}
+    for number, curve in ((3, "accuracy"), (4, "loss")):
+        with figure(folder / f"figure-{number}", 1, 1, 3.4) as (axes,):
+            draw_curves(axes, named, curve)
+    for number, metric, title in ((5, "uploads", "Uploads"), (7, "total_s", "Total time (s)")):
+        with figure(folder / f"figure-{number}", 1, 1) as (axes,):
+            draw_sweep(axes, sweep, metric, title, THRESHOLD)
+    with figure(folder / "figure-6", 2, 2) as panels:
+        for axes, (metric, kind) in zip(panels, ENERGIES.items(), strict=True):
+            draw_sweep(axes, sweep, metric, f"{kind} energy of a follower (J)", THRESHOLD)
+    with figure(folder / "table-2", 1, 1) as (axes,):
+        draw_dots(axes, results["latency"].rows, "round_s", "Round (s)")
+        axes.set_xlim(left=0)
