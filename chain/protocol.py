@@ -1,6 +1,5 @@
 """What the parties to a task agree on and tell each other, as the contract understands it."""
 
-import operator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -100,8 +99,6 @@ class Score:
     model_hash: bytes = NO_HASH
 
     def __post_init__(self) -> None:
-        # An accuracy often arrives as a NumPy integer, which the ABI encoder refuses.
-        object.__setattr__(self, "accuracy_bp", operator.index(self.accuracy_bp))
         require_whole("accuracy_bp", self.accuracy_bp, 0, FULL_ACCURACY_BP)
         _require_hash("model_hash", self.model_hash)
 

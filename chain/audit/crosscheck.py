@@ -13,6 +13,7 @@ HARMLESS_AT_CREATION = ("Created", "Enrolled")
 HINTS = {
     "withdrawn_wei": " The node may be leaving out a Claimed log.",
     "turn": " The node may be leaving out a TurnPassed log.",
+    "turn_started_at": " The node may be leaving out a TurnPassed log.",
 }
 
 

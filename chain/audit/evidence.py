@@ -84,7 +84,6 @@ class Storage:
 
     version: int
     terms: Terms
-    sponsor: str
     budget_wei: int
     created_block: int
     clock: Clock
@@ -163,7 +162,7 @@ def _storage(w3: Web3, contract: str, tag: str) -> Storage:
 
 
 def _read_views(version: int, view: Callable[..., tuple[Any, ...]]) -> Storage:
-    terms, sponsor, budget_wei, created_block = view("agreement()")
+    terms, _, budget_wei, created_block = view("agreement()")
     (phase, *clock), model, _, count = view("state()")
     if count > MAX_ACCOUNTS:
         raise ValueError("more accounts than any task has")
@@ -174,7 +173,6 @@ def _read_views(version: int, view: Callable[..., tuple[Any, ...]]) -> Storage:
     return Storage(
         version=version,
         terms=Terms(*terms),
-        sponsor=to_checksum_address(sponsor),
         budget_wei=budget_wei,
         created_block=created_block,
         clock=Clock(Phase(phase), *clock),
