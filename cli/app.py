@@ -17,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
+    task.demo,
     task.init,
     task.deploy,
     task.run_round,
@@ -25,6 +26,7 @@ for command in (
     task.close,
     audit.audit,
     audit.statement,
+    audit.report,
     audit.export,
     audit.node,
     market.market,

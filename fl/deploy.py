@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import InputError
+from .. import InputError, Progress
 from ..chain.connection import create_embedded, redact
 from ..chain.keys import new_account
 from ..chain.protocol import MAX_BUDGET_WEI
@@ -24,7 +24,6 @@ from .task.plan import SPONSOR_ID, Plan
 from .task.plugins import function_file
 from .task.recovery import hold
 from .task.scenario import Scenario
-from .task.settlement import Progress
 from .task.writer import Writer, open_writer
 
 ROUND_OVERHEAD_BYTES = 40_000  # the record, the notices and the block, for a small fleet

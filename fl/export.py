@@ -18,8 +18,7 @@ def export(task: TaskName = DEFAULT_DIRECTORY, *, folder: PathName) -> Path:
     manifest = directory.manifest()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{target} exists, and is not an empty folder. Name a new one.")
-    if target.resolve().is_relative_to((directory.root / "rounds").resolve()):
-        raise InputError(f"{target} lies among the task's own files. Name another folder.")
+    directory.require_outside(target)
     with files.writing(target):
         parent = target.resolve().parent
         parent.mkdir(parents=True, exist_ok=True)

@@ -1,9 +1,9 @@
 """Accuracy feedback: train at the equilibrium, and solve again with the accuracies measured."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
 
+from .. import Progress
 from .learn.workers import Compute
 from .task.market import MarketResult, solve_market
 from .task.scenario import Scenario
@@ -15,7 +15,7 @@ LEAST_ACCURACY = 1e-4  # the game needs every accuracy above zero
 
 def settled_market(
     scenario: Scenario,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
     compute: Compute | None = None,
 ) -> MarketResult:
     """The scenario's market, solved again until no UAV's accuracy moves, if it asks for that.

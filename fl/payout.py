@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from .. import InputError
+from .. import InputError, Progress
 from ..chain.connection import advance_past
 from ..chain.events import Sent
 from ..chain.protocol import Phase
@@ -13,7 +13,7 @@ from .task.accounts import address_of, ids_by_address
 from .task.jsonable import jsonable
 from .task.launch import is_funded, mark_deployed, require_sponsor
 from .task.recovery import hold, recover
-from .task.settlement import Progress, finish, wrap_up_interrupted
+from .task.settlement import finish, wrap_up_interrupted
 from .task.writer import Writer
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
-from .. import InputError
+from .. import InputError, Progress
 from .learn.workers import Compute
 from .round.mission import Mission, resume_mission
 from .round.play import play_round
@@ -12,7 +12,7 @@ from .task import archive
 from .task.access import DEFAULT_DIRECTORY, PathName, TaskName, as_task
 from .task.records import RoundRecord, SettledRound
 from .task.recovery import hold, recover
-from .task.settlement import Progress, settle, sign_notices, wrap_up
+from .task.settlement import settle, sign_notices, wrap_up
 from .task.writer import Writer
 
 

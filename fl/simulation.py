@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from .. import Progress
 from .learn.workers import Compute
 from .round.mission import Mission, plan_mission
 from .round.play import play_round
 from .round.state import initial_state
-from .round.uploads import Progress
 from .task.loading import Overrides, Source, load_scenario
 from .task.plan import Plan
 from .task.records import RoundRecord

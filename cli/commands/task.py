@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ... import InputError
+from ..errors import FaultFound
 from ..options import (
     DEFAULT_DIR,
     DataDir,
@@ -22,6 +23,39 @@ from ..options import (
     scenario_from,
     task_from,
 )
+
+
+def demo(
+    scenario: ScenarioName = "default",
+    assignments: Set = None,
+    directory: Annotated[
+        Path | None,
+        typer.Option(
+            "--dir",
+            metavar="FOLDER",
+            help="Default: .uavchain or, if taken, .uavchain-2 and so on.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run a whole task: deploy, rounds, claims, audit, report.
+
+    \b
+    Example:
+      uavchain demo --set task.rounds=3
+    """
+    chosen = scenario_from(scenario, assignments)
+
+    from ..demo import demo
+    from ..output import emit, progress_bar
+    from ..views.demo import narrator, show_demo
+
+    with progress_bar() as progress:
+        on_step = None if as_json else narrator()
+        result = demo(chosen, directory=directory, progress=progress, on_step=on_step)
+    emit(result, show_demo, as_json)
+    if not result.report.audit.ok:
+        raise FaultFound
 
 
 def init(

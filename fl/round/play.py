@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from ... import WorkError
+from ... import Progress, WorkError
 from ...game.swarm.round import schedule_round
 from ...game.swarm.skip import contributions, remember
 from ..learn import checkpoint
@@ -15,7 +15,7 @@ from . import committee, turns
 from .committee import MALFORMED, Mark
 from .mission import Mission
 from .state import State
-from .uploads import Exchange, Progress, skip_or_upload, train, weights_only
+from .uploads import Exchange, skip_or_upload, train, weights_only
 
 FORGER_MEMORY_ROUNDS = 64
 

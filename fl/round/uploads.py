@@ -4,11 +4,11 @@ A skip notice commits to the hash of the unsent update. The committee calls some
 UAV that skips without training is sometimes found out.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ... import Progress
 from ...game.swarm.skip import Decision, decide_uploads
 from ..learn.cheats import FORGERIES, Seen, forge, job_for
 from ..learn.job import Job
@@ -16,8 +16,6 @@ from ..learn.layout import Size, Vector
 from ..learn.seeds import derive, stream
 from .mission import Mission
 from .state import State
-
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True, eq=False)

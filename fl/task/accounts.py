@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from eth_utils.address import is_address, to_checksum_address
-
 from ... import InputError
+from ...chain.address import parse_address
 
 
 def address_of(who: str, addresses: Mapping[str, str]) -> str:
@@ -13,8 +12,8 @@ def address_of(who: str, addresses: Mapping[str, str]) -> str:
     who = str(who).strip()
     if who in addresses:
         return addresses[who]
-    if is_address(who):
-        return to_checksum_address(who)
+    if who.lower().startswith("0x"):
+        return parse_address(who)
     if not addresses:
         raise InputError(
             f"'{who}' is not an address. Without the task's directory, accounts have no ids: "

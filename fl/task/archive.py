@@ -1,9 +1,11 @@
 """A round's files: saved before its transaction is sent, and checked when read."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import safetensors.numpy
+from pydantic import Field
 
 from ..learn import checkpoint
 from ..learn.layout import Layout, Vector
@@ -22,8 +24,8 @@ class Notice:
     uav: int
     """Its place in the fleet."""
     skips: bool
-    model_hash: str
-    signature: str
+    model_hash: Annotated[str, Field(pattern="^0x[0-9a-f]{64}$")]
+    signature: Annotated[str, Field(pattern="^0x[0-9a-f]{130}$")]
 
 
 @dataclass(frozen=True)

@@ -124,6 +124,12 @@ class TaskDirectory:
     def plan_hash(self) -> bytes:
         return hashlib.sha256(files.read(self.plan_file)).digest()
 
+    def deployed_plan(self, plan_hash: bytes) -> Plan:
+        if self.plan_hash() != plan_hash:
+            problem = "is not the plan whose hash the contract holds"
+            raise files.DamagedFileError(self.plan_file, problem)
+        return self.plan()
+
     def secrets(self) -> Secrets:
         if not self.secrets_file.exists():
             raise InputError(
@@ -147,6 +153,12 @@ class TaskDirectory:
                 f"{self.root} already holds {taken[0]}, which a new task would overwrite. Name "
                 "another folder with --dir."
             )
+
+    def require_outside(self, output: Path) -> None:
+        """Refuse to write an output over, or among, the task's own files."""
+        own = [(self.root / name).resolve() for name in RESERVED_NAMES]
+        if any(output.resolve().is_relative_to(path) for path in own):
+            raise InputError(f"{output} is, or lies among, the task's own files. Name another.")
 
     def save_secrets(self, secrets: Secrets) -> None:
         with files.writing(self.private):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from eth_account.signers.local import LocalAccount
 
-from ... import InputError
+from ... import InputError, Progress
 from ...chain import client
 from ...chain.enrolment import Cluster, User
 from ...chain.protocol import NO_HASH, Phase, Terms
@@ -15,7 +15,7 @@ from .plan import SPONSOR_ID, Plan
 from .writer import Writer
 
 
-def launch(writer: Writer, progress: Callable[[str, int, int], None] | None) -> None:
+def launch(writer: Writer, progress: Progress | None) -> None:
     """Create and fund the contract, enrol everyone, and open round 1."""
     if writer.manifest.stage == "deployed":
         return

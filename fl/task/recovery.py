@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ... import Progress
 from .access import Task
 from .launch import launch
 from .records import SettledRound
-from .settlement import Progress, wrap_up_interrupted
+from .settlement import wrap_up_interrupted
 from .writer import Writer, open_writer
 
 

@@ -1,9 +1,8 @@
 """A round on the chain: sign its notices and result, pass failed turns, settle, and wrap up."""
 
 import time
-from collections.abc import Callable
 
-from ... import WorkError
+from ... import Progress, WorkError
 from ...chain.connection import advance_past
 from ...chain.events import Sent, Settlement
 from ...chain.protocol import NO_HASH, Phase, Result, Score, Status
@@ -18,8 +17,6 @@ from .writer import Writer
 
 POLL_S = 2
 CLOCK_SLACK_S = 30
-
-Progress = Callable[[str, int, int], None]
 
 
 def sign_notices(writer: Writer, played: Played) -> tuple[archive.Notice, ...]:

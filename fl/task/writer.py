@@ -14,7 +14,7 @@ from ...chain.keys import KEY_VARIABLE, sponsor_account
 from ...chain.sender import Sender
 from .access import Task, open_chain
 from .directory import Manifest, Secrets, TaskDirectory
-from .files import DamagedFileError, FileOutbox
+from .files import FileOutbox
 from .plan import SPONSOR_ID, Plan
 
 
@@ -27,11 +27,7 @@ class Writer:
 
     @cached_property
     def plan(self) -> Plan:
-        if self.directory.plan_hash() != self.contract.agreement.terms.plan_hash:
-            raise DamagedFileError(
-                self.directory.plan_file, "is not the plan whose hash the contract holds"
-            )
-        return self.directory.plan()
+        return self.directory.deployed_plan(self.contract.agreement.terms.plan_hash)
 
     @cached_property
     def contract(self) -> client.TaskClient:
