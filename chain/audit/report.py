@@ -16,6 +16,14 @@ Check = Literal[
     "claim",
     "storage",
     "balance",
+    # Only a deep audit, which also has the task's files, reports these.
+    "chain-file",
+    "plan",
+    "checkpoint",
+    "notice",
+    "merge",
+    "accuracy",
+    "record",
 ]
 
 
