@@ -7,7 +7,7 @@ transaction is filled in for the caller.
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from eth_utils.address import to_canonical_address
@@ -24,6 +24,7 @@ from .rpc import Refused, request
 NODE_TIMEOUT_S = 30
 DEVELOPMENT_CHAIN_IDS = (CHAIN_ID, 31337, 1337)
 DEVELOPMENT_CLIENTS = (CLIENT_NAME, "anvil", "hardhatnetwork", "ganache")
+SET_BALANCE_METHODS = ("hardhat_setBalance", "evm_setAccountBalance")  # anvil knows the first.
 
 
 def create_embedded(path: Path, sponsor_address: str, balance_wei: int) -> None:
@@ -84,3 +85,16 @@ def advance_past(w3: Web3, timestamp: int) -> bool:
         except Refused:  # Read-only, or a block came in between.
             return is_past()
     return is_past()
+
+
+def fund(w3: Web3, address: str, balance_wei: int) -> bool:
+    """Raise an account's balance to `balance_wei`. Return False where ether is not free."""
+    if not is_development(w3):
+        return False
+    if int(request(w3, "eth_getBalance", address, "latest"), 16) >= balance_wei:
+        return True
+    for method in SET_BALANCE_METHODS:
+        with suppress(Refused):
+            request(w3, method, address, hex(balance_wei))
+            return True
+    return False

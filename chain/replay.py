@@ -6,18 +6,17 @@ leaves a valid chain, but one with another head: compare the block hash that the
 """
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import zip_longest
 from pathlib import Path
 
 from eth_utils.exceptions import ValidationError
 
+from .. import Progress
 from .embedded import store, wire
 from .embedded.backend import backend, write_genesis
 from .rpc import Refused, Reverted
-
-Progress = Callable[[str, int, int], None]
 
 UNPLAYABLE = (Refused, Reverted, store.Damaged, ValidationError, ValueError)
 ROWS_OF_A_BLOCK = {

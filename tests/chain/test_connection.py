@@ -9,7 +9,8 @@ from support.probe import new_chain
 from support.proxy import proxy
 from uavchain import InputError, WorkError
 from uavchain.chain import remote
-from uavchain.chain.connection import advance_past, external, is_development, redact
+from uavchain.chain.connection import advance_past, external, fund, is_development, redact
+from uavchain.chain.keys import new_account
 from uavchain.chain.rpc import Reverted
 
 SECRETS = ("alice", "hunter2", "pathkey", "querykey")
@@ -162,3 +163,12 @@ def test_the_clock_moves_on_development_chains_only(node, gateway, tmp_path):
                 head = w3.eth.get_block("latest")
                 assert (head["number"], head["timestamp"]) == (1, next_week + 1)
         assert advance_past(public, next_week)
+
+
+def test_a_development_node_tops_an_account_up_and_no_other_is_asked_to(gateway):
+    address = new_account().address
+    with external(gateway.url) as w3:
+        assert fund(w3, address, 7) and fund(w3, address, 5)
+        gateway.replies["eth_chainId"] = {"result": "0x1"}
+        assert not fund(w3, address, 9)
+        assert w3.eth.get_balance(address) == 7
