@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from ... import InputError, UavchainError, WorkError
+from ... import InputError, Progress, UavchainError, WorkError
 from . import network, score
 from .images import Dataset, Images
 from .job import Job
@@ -22,7 +22,6 @@ from .workers import Compute, map_on_ray, map_on_threads
 
 T = TypeVar("T")
 R = TypeVar("R")
-Progress = Callable[[str, int, int], None]
 
 SCORING_CHUNK = 1000  # images in one scoring job; fixed, so that workers change no bit
 

@@ -62,6 +62,8 @@ class Replica:
 
     def forward(self, inputs: Tensor, seed: int) -> Tensor:
         """The logits. Random layers, such as dropout, draw from the seed alone."""
+        if not self.network.builtin:
+            inputs = inputs.clone()  # other jobs share them, and it may work in place
         if not self.network.draws_randomly:
             return self.module(inputs)
         with seeded(seed, self.device):

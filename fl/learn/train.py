@@ -19,6 +19,8 @@ from .params import TrainingParams
 
 Step = Callable[[Sequence[Tensor]], None]
 
+PREPARED_VALUES = 100_000  # small batches are turned into tensors several at a time
+
 
 def local_update(
     network: Network,
@@ -34,9 +36,7 @@ def local_update(
     with network.replica(model, device) as replica:
         weights = [w for w in replica.module.train().parameters() if w.requires_grad]
         step = _optimizer(weights, params)
-        for chosen in _batches(len(samples), params, bool(network.layout.buffers), rng):
-            inputs = network.inputs(samples.pixels[chosen]).to(device)
-            labels = torch.from_numpy(samples.labels[chosen]).to(device)
+        for inputs, labels in _batches(network, samples, params, device, rng):
             seed += 1
             if params.precision == "bf16":
                 with torch.autocast(device.type, torch.bfloat16):
@@ -77,17 +77,30 @@ def _cpu_has_bf16() -> bool:
 
 
 def _batches(
-    count: int, params: TrainingParams, needs_pairs: bool, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
+    network: Network,
+    samples: Images,
+    params: TrainingParams,
+    device: torch.device,
+    rng: np.random.Generator,
+) -> Iterator[tuple[Tensor, Tensor]]:
     """Shuffled batches that cover every sample once an epoch.
 
     BatchNorm cannot train on one sample, so a last one joins the batch before it, and a model
     with buffers sees a batch of one twice over.
     """
+    count = len(samples)
     for _ in range(params.epochs if count else 0):
         cuts = range(params.batch, count - (params.batch > 1), params.batch)
-        for batch in np.split(rng.permutation(count), cuts):
-            yield batch.repeat(2) if needs_pairs and len(batch) == 1 else batch
+        batches = np.split(rng.permutation(count), cuts)
+        if network.layout.buffers:
+            batches = [batch.repeat(2) if len(batch) == 1 else batch for batch in batches]
+        together = max(1, PREPARED_VALUES // (params.batch * samples.pixels[0].size))
+        for start in range(0, len(batches), together):
+            group = batches[start : start + together]
+            chosen, sizes = samples[np.concatenate(group)], [len(batch) for batch in group]
+            inputs = network.inputs(chosen.pixels).to(device).split(sizes)
+            labels = torch.from_numpy(chosen.labels).to(device).split(sizes)
+            yield from zip(inputs, labels, strict=True)
 
 
 def _like(weight: Tensor, gradient: Tensor) -> Tensor:

@@ -29,9 +29,9 @@ NOISE = "what it adds to earlier updates is noise"
 # Novelty is |v| / |update|. These floors lie just above the rounding of 16-bit traces, and of
 # 8-bit values; the coherence floors lie between what noise and the weakest honest updates give.
 DENSE_NOVELTY, SPARSE_NOVELTY = 0.001, 0.02
-DENSE_COHERENCE, SPARSE_COHERENCE, WHOLE_COHERENCE = 1.6, 1.2, 1.45
+DENSE_COHERENCE, SPARSE_COHERENCE, WHOLE_COHERENCE = 1.6, 1.3, 1.45
 # Keeping the largest values gives noise some of the coherence of whatever it was added to.
-SELECTED_NOVELTY, SELECTED_COHERENCE = 0.14, 1.15
+BORROWED_COHERENCE = 0.12
 # A compressed update that touches fewer traced weights gets the benefit of the doubt.
 WEIGHTS_TO_FIT, WEIGHTS_TO_TELL_NOISE = 32, 800
 WEIGHTS_PER_TERM = 3  # a fit with as many terms as weights would explain anything
@@ -92,18 +92,17 @@ def _sparse_fault(traces: Rows, layers: list[Layer]) -> str | None:
     likeness = np.abs(np.einsum("ij,j->i", rows[:-1], rows[-1]))
     terms = max(0, len(support) - WEIGHTS_TO_FIT) // WEIGHTS_PER_TERM
     rows = rows[[*np.argsort(-likeness, kind="stable")[:terms], -1]]
-    new, unselected = np.zeros((2, traces.shape[1]), np.float32)
+    new = np.zeros_like(traces[-1])
     new[support] = _unexplained(rows, 1)[0]
-    if _length(new) < SPARSE_NOVELTY:
+    novelty = _length(new)
+    if novelty < SPARSE_NOVELTY:
         return REPEATED
-    if not layers:
-        return None
-    if coherence(traces[-1], layers) < WHOLE_COHERENCE or coherence(new, layers) < SPARSE_COHERENCE:
+    floor = max(SPARSE_COHERENCE, 1 + BORROWED_COHERENCE / novelty)
+    if layers and (
+        coherence(traces[-1], layers) < WHOLE_COHERENCE or coherence(new, layers) < floor
+    ):
         return NOISE
-    fit_signs = unit(np.sign(rows[-1] - new[support]))
-    unselected[support] = _unexplained(np.vstack([fit_signs, rows]), 1)[0]
-    little = _length(unselected) < SELECTED_NOVELTY
-    return NOISE if little and coherence(unselected, layers) < SELECTED_COHERENCE else None
+    return None
 
 
 def _length(row: Rows) -> float:

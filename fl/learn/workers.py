@@ -29,6 +29,8 @@ class Compute:
     def __post_init__(self) -> None:
         if self.workers is not None and not 1 <= self.workers <= MAX_WORKERS:
             raise InputError(f"workers is {self.workers}: give a number from 1 to {MAX_WORKERS}")
+        if self.ray not in (None, "auto"):
+            _endpoint(self.ray)
 
     @property
     def threads(self) -> int:
@@ -93,8 +95,8 @@ def _connect(address: str) -> Any:
     if ray.is_initialized():
         return ray
     try:
-        if address != "auto":
-            _knock(address)
+        if address != "auto":  # fail at once, where Ray would retry for minutes
+            socket.create_connection(_endpoint(address), CONNECT_TIMEOUT_S).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, RuntimeError) as error:
         raise WorkError(
@@ -104,8 +106,7 @@ def _connect(address: str) -> Any:
     return ray
 
 
-def _knock(address: str) -> None:
-    """Fail at once where Ray would retry for minutes."""
+def _endpoint(address: str) -> tuple[str, int]:
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         host, port = parts.hostname, parts.port
@@ -113,4 +114,4 @@ def _knock(address: str) -> None:
         host = port = None
     if host is None or port is None:
         raise InputError(f"--ray {address} is no address: give HOST:PORT, ray://HOST:PORT or auto")
-    socket.create_connection((host, port), CONNECT_TIMEOUT_S).close()
+    return host, port

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from support.learning import digits, jobs, learner, noisy_model
+from uavchain.fl.learn import history, work
+from uavchain.fl.learn.cheats import FORGERIES, Seen, forge
+from uavchain.fl.learn.codec import Codec
+from uavchain.fl.learn.job import Job
+from uavchain.fl.learn.layout import Layout
+from uavchain.fl.learn.merge import merge
+from uavchain.fl.learn.params import DataParams
+from uavchain.fl.learn.partition import deal
+
+FORGERS = [cheat for cheat in FORGERIES if cheat != "nan"]
+HONEST, ROUNDS = 4, 5
+SGD = {"optimizer": "sgd", "learning_rate": 0.05}
+
+
+def verdicts(fleet, split, topk_share):
+    """Each round's faults for honest UAVs and one of each forger, all with error feedback."""
+    hands = deal(digits().train.labels, [128] * HONEST, DataParams(split=split), 7)
+    codec, model, past = Codec(fleet.layout.size, topk_share), fleet.initial(), b""
+    residuals, steps, uploads = {}, [], []
+
+    def sent(uav, update):
+        pending = update + residuals.get(uav, 0)
+        residuals[uav] = codec.residual(pending, payload := codec.encode(pending))
+        return codec.decode(payload)
+
+    for number in range(ROUNDS):
+        trained = fleet.train(model, [Job(hand, number) for hand in hands])
+        honest = [sent(uav, update) for uav, update in enumerate(trained)]
+        seen = Seen(model, fleet.layout.size, steps, uploads, honest)
+        updates = honest + [sent(cheat, forge(cheat, seen, number)) for cheat in FORGERS]
+        images = digits().validation[250 * number :][:250]
+        yield work.check(fleet, model, updates, images, past, number, topk_share is not None)
+        merged = merge(model, honest, [1 / HONEST] * HONEST)
+        steps, uploads, model = [*steps, merged - model], uploads + honest, merged
+        past = work.remember(past, fleet.layout, [*updates, steps[-1]])
+
+
+@pytest.mark.parametrize("topk_share", [None, 0.05])
+@pytest.mark.parametrize("split", ["even", "shards"])
+@pytest.mark.parametrize(("model", "training"), [("cnn", {}), ("mlp", SGD)])
+def test_honest_updates_pass_and_forged_ones_do_not(model, training, split, topk_share):
+    passed = []
+    for faults in verdicts(learner(model, **training), split, topk_share):
+        assert faults[:HONEST] == [None] * HONEST
+        passed += [
+            cheat for cheat, fault in zip(FORGERS, faults[HONEST:], strict=True) if not fault
+        ]
+    # Compressed, a noisy mixture can slip through.
+    assert set(passed) <= ({"mixture"} if topk_share else set())
+    assert len(passed) < ROUNDS
+
+
+@pytest.mark.parametrize("topk_share", [0.005, 0.0001])
+def test_harsh_compression_zeroes_no_honest_update(topk_share):
+    for faults in verdicts(learner("mlp", **SGD), "even", topk_share):
+        assert faults[: HONEST + 1] == [None] * HONEST + [work.UNCHANGED]
+
+
+def test_each_fault_has_its_reason_and_a_copy_never_harms_its_source():
+    fleet = learner(noisy_model)
+    model, noise = (
+        fleet.initial(),
+        np.random.default_rng(0).normal(0, 1e-3, fleet.layout.size.total),
+    )
+    (honest,) = fleet.train(model, jobs(100))
+    speck = np.eye(1, len(model), 50, np.float32)[0]
+    updates = [honest, 0 * honest, 2 * honest, (honest + noise).astype(np.float32), speck]
+    faults = work.check(fleet, model, updates, digits().validation, b"", 0)
+    assert faults == [None, work.UNCHANGED, work.REPEATED, work.NOISE, work.NOISE]
+
+
+def test_a_repeat_is_known_after_its_trace_is_forgotten(monkeypatch):
+    monkeypatch.setattr(history, "TRACES_KEPT", 1)
+    fleet = learner("mlp")
+    model = fleet.initial()
+    first, second, third = fleet.train(model, jobs(50, 50, 50))
+    past = work.remember(b"", fleet.layout, [first, second])
+    faults = work.check(fleet, model, [-3 * first, third], digits().validation, past, 0)
+    assert faults == [work.REPEATED, None]
+
+
+def test_the_history_stops_growing(monkeypatch):
+    monkeypatch.setattr(history, "FINGERPRINTS_KEPT", 600)
+    layout, vectors = Layout((("w", (10, 10)),)), [np.ones(100, np.float32)] * 700
+    full = history.remember(b"", layout, vectors)
+    assert len(history.remember(full, layout, vectors)) == len(full)
+    assert history.recall(full, layout).traces.shape == (512, 100)
+
+
+def test_a_trace_of_a_large_model_is_bounded_and_reaches_every_tensor():
+    spans = history.trace_spans(Layout((("a", (5000, 5000)), ("b", (7,)), ("c", (900, 900)))))
+    assert {name: s.stop - s.start for name, s in spans.items()} == {"a": 16381, "b": 7, "c": 16380}
