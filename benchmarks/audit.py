@@ -34,7 +34,8 @@ WINDOW_ROUNDS = 9
 @contextmanager
 def chain(kind: str) -> Iterator[Sender]:
     if kind == "anvil":
-        with anvil() as node, external(node.url) as w3:
+        # With an archive, anvil writes each old state to disk from block 500 on, and crawls.
+        with anvil("--prune-history") as node, external(node.url) as w3:
             yield Sender(w3, node.sponsor, MemoryOutbox())
     else:
         with tempfile.TemporaryDirectory() as folder, new_chain(Path(folder) / "chain") as sender:

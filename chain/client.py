@@ -7,7 +7,7 @@ from typing import Any
 from web3 import Web3
 from web3.types import TxReceipt
 
-from .. import InputError, WorkError
+from .. import InputError, Progress, WorkError
 from . import abi, enrolment, events
 from . import state as views
 from .abi import ContractError as ContractError
@@ -25,8 +25,6 @@ from .state import Account, Agreement, State, Uav
 ROSTER_PAGE = 500
 CLAIM_BATCH = 120
 """Stays under the gas cap even if every payee burns all the gas that it is given."""
-
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)

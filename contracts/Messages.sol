@@ -99,6 +99,8 @@ library Messages {
 
     /// @notice Who signed, or the zero address unless `signature` is 65 bytes of canonical ECDSA.
     function signer(bytes32 digest, bytes calldata signature) internal pure returns (address who) {
+        // Every error comes with the zero address, which is no account.
+        // slither-disable-next-line unused-return
         (who,,) = ECDSA.tryRecoverCalldata(digest, signature);
     }
 

@@ -26,6 +26,10 @@ import {Payout} from "./Payout.sol";
 /// @dev The code has no immutables, and acts only on storage that its views list. So an auditor who
 /// has compared the code and read the views need not trust the constructor that ran.
 contract UavTask is IUavTask {
+    // `_progress` holds times, so slither takes every use of it for a use of the clock. Only the
+    // deadlines are one, and seconds do not matter to them. The election is meant to be foreseen.
+    // slither-disable-start timestamp,weak-prng,incorrect-equality,immutable-states
+
     uint256 public constant VERSION = 1;
 
     uint256 private constant MIN_FLEET = 2;
@@ -135,6 +139,8 @@ contract UavTask is IUavTask {
             require(_uavs[index].samples == cluster.samples, BadCluster(uav));
         } else {
             require(_fleetSize < MAX_FLEET, BadFleetSize(MAX_FLEET + 1));
+            // One write for each new UAV, which fills fresh slots anyway.
+            // slither-disable-next-line costly-loop
             index = _fleetSize++;
             _register(uav, Role.Uav, index, 0);
             _uavAddresses[index] = uav;
@@ -318,6 +324,8 @@ contract UavTask is IUavTask {
     function _requireMajority(bytes32 digest, bytes calldata signatures) private view {
         (uint256 first, uint256 seats, uint256 size) = _election();
         require(signatures.length % SIGNATURE_BYTES == 0, BadSignatureLength(signatures.length));
+        // The division is exact.
+        // slither-disable-next-line divide-before-multiply
         uint256 count = signatures.length / SIGNATURE_BYTES;
         require(2 * count > seats, NoMajority(count, seats));
 
@@ -356,8 +364,8 @@ contract UavTask is IUavTask {
             // Otherwise a gas estimate could settle on an amount that starves the last claims.
             require(gasleft() >= CLAIM_GAS + CALL_GAS, TooLittleGas());
             // A call of its own undoes a failed claim and nothing else. The money stays owed.
-            // solhint-disable-next-line no-empty-blocks
-            try this.claim{gas: CLAIM_GAS}(accounts[i]) {} catch {}
+            // slither-disable-next-line calls-loop
+            try this.claim{gas: CLAIM_GAS}(accounts[i]) {} catch {} // solhint-disable-line no-empty-blocks
         }
     }
 
@@ -435,4 +443,5 @@ contract UavTask is IUavTask {
             page[i] = AccountView(account, _payee(account), record, _earned(record));
         }
     }
+    // slither-disable-end timestamp,weak-prng,incorrect-equality,immutable-states
 }

@@ -10,7 +10,7 @@ from eth_hash.auto import keccak
 from eth_utils.address import to_checksum_address
 from web3 import Web3
 
-from ... import InputError, WorkError
+from ... import InputError, Progress, WorkError
 from ..artifact import load_artifact
 from ..logs import Log, get_logs
 from ..protocol import Phase, Role, Terms
@@ -43,8 +43,6 @@ NAMES = {
     keccak(f"{name}({','.join(indexed + others)})".encode()): name
     for name, (indexed, others) in EVENTS.items()
 }
-
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)

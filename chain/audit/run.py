@@ -2,10 +2,11 @@
 
 from web3 import Web3
 
+from ... import Progress
 from ..address import parse_address
 from ..protocol import Role
 from . import completeness, crosscheck
-from .evidence import Evidence, Progress, gather
+from .evidence import Evidence, gather
 from .replay import ImpossibleLogError, Replay
 from .report import Audit, Finding, Uav
 
