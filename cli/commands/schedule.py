@@ -34,14 +34,16 @@ def schedule(
 def _show(result: "ScheduleResult") -> None:
     from ..output import print_facts, print_table, say
 
-    latency = result.latency
+    latency, optimum = result.latency, "none: uploading all at once would break an energy limit"
+    if result.optimum_s is not None:
+        optimum = f"{result.optimum_s:.6g} s (gap {result.gap:+z.2%})"
     print_facts(
         {
             "Scheduler": result.solver,
             "Round": f"{result.round_s:.6g} s",
             "Phases": f"followers {latency.followers_s:.4g} s, merge {latency.aggregate_s:.4g} s, "
             f"broadcast {latency.broadcast_s:.4g} s",
-            "Optimum": f"{result.optimum_s:.6g} s (gap {result.gap:+z.2%})",
+            "Optimum": optimum,
         }
     )
     say("\nThe leader, then the followers in decoding order:")

@@ -34,6 +34,7 @@ _STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "axes.formatter.useoffset": False,
     "axes.formatter.limits": (-4, 5),
+    "axes.axisbelow": True,
     "grid.color": "0.92",
     "legend.frameon": False,
     "lines.linewidth": 1.3,
@@ -91,7 +92,7 @@ def draw_sweep(
     for (label, rows), style in zip(_lines(comparison).items(), _styles(), strict=False):
         rows = sorted(rows, key=lambda row: row.case.point[key])
         x = [row.case.point[key] / unit for row in rows]
-        _line(axes, x, [row.mean(metric) for row in rows], label, style)
+        draw_line(axes, x, [row.mean(metric) for row in rows], label, style)
     values = [row.case.point[key] for row in comparison.rows]
     if min(values) > 0 and max(values) >= 50 * min(values):
         axes.set_xscale("log")
@@ -114,7 +115,10 @@ def draw_curves(axes: Axes, rows: dict[str, Row], name: str) -> None:
     """Test `accuracy` or `loss` by round."""
     for (label, row), style in zip(rows.items(), _styles(), strict=False):
         curve = row.curve(name)
-        _line(axes, range(1, len(curve) + 1), curve, label, style | {"markevery": 0.15})
+        rounds, (means, margins) = range(1, len(curve) + 1), _arrays(curve)
+        axes.plot(rounds, means, label=label, markevery=max(len(curve) // 8, 1), **style)
+        band = means - margins, means + margins
+        axes.fill_between(rounds, *band, color=style["color"], alpha=0.1, linewidth=0)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     axes.set(xlabel="Round", ylabel=f"Test {name}")
 
@@ -134,16 +138,21 @@ def _lines(comparison: Comparison) -> dict[str, list[Row]]:
 
 
 def _styles() -> Iterator[dict[str, Any]]:
-    for colour, marker, dashes in zip(cycle(COLOURS), cycle(MARKERS), cycle(("-", "--", ":"))):
-        yield {"color": colour, "marker": marker, "linestyle": dashes}
+    """The first line is the reference: solid, filled and on top."""
+    looks = zip(cycle(COLOURS), cycle(MARKERS), cycle(("-", "--", ":")))
+    for place, (colour, marker, dashes) in enumerate(looks):
+        emphasis = {"markerfacecolor": "none", "markersize": 5.5} if place else {"zorder": 3}
+        yield {"color": colour, "marker": marker, "linestyle": dashes, **emphasis}
 
 
-def _line(
+def draw_line(
     axes: Axes, x: Sequence[float], y: Sequence[Estimate | None], label: str, style: dict[str, Any]
 ) -> None:
     means, margins = _arrays(y)
     axes.plot(x, means, label=label, **style)
-    axes.fill_between(x, means - margins, means + margins, color=style["color"], alpha=0.1, lw=0)
+    axes.errorbar(
+        x, means, margins, fmt="none", ecolor=style["color"], alpha=0.45, lw=0.8, capsize=2
+    )
 
 
 def _arrays(estimates: Sequence[Estimate | None]) -> np.ndarray:

@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...fl.experiments.market_paper import example_layout
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from ...fl.experiments.claims import change
+from ...fl.experiments.market_paper import OURS, example_layout
 from ...fl.experiments.reproduce import Reproduction
 from ...fl.experiments.results import Comparison
-from .charts import draw_curves, draw_dots, draw_sweep, figure
+from .charts import COLOURS, draw_curves, draw_dots, draw_line, draw_sweep, figure
 from .market_map import draw_map
 
 # The figure's number, its x axis, and that axis's unit.
@@ -16,6 +20,7 @@ MARKET_SWEEPS = {
     "deadline": (7, "Upload deadline (s)", 1),
     "users": (8, "Ground users", 1),
 }
+UTILITIES = {"uav_utility": "Mean UAV utility", "user_utility": "Mean user utility"}
 THRESHOLD = "Upload threshold β"
 ENERGIES = {"energy_j": "Total", "flight_j": "Flight", "radio_j": "Radio", "compute_j": "Compute"}
 
@@ -33,9 +38,22 @@ def _market(results: Mapping[str, Comparison], folder: Path) -> None:
             axes.set_title(f"{name}: {served} of {len(market.users)} users served")
             axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2)
     for name, (number, x_title, unit) in MARKET_SWEEPS.items():
-        with figure(folder / f"figure-{number}", 1, 2, 3.4) as (left, right):
-            draw_sweep(left, results[name], "uav_utility", "Mean UAV utility", x_title, unit)
-            draw_sweep(right, results[name], "user_utility", "Mean user utility", x_title, unit)
+        with figure(folder / f"figure-{number}", 2, 2, sharex=True) as panels:
+            for place, (metric, title) in enumerate(UTILITIES.items()):
+                draw_sweep(panels[place], results[name], metric, title, x_title, unit)
+                _draw_trend(panels[place + 2], results[name], metric, unit)
+                panels[place].set_xlabel("")
+                panels[place + 2].set_xlabel(x_title)
+
+
+def _draw_trend(axes: Axes, sweep: Comparison, metric: str, unit: float) -> None:
+    """Layouts differ far more than settings do, so a trend shows only seed by seed."""
+    rows = [row for row in sweep.rows if row.case.method == OURS]
+    x = [value / unit for row in rows for value in row.case.point.values()]
+    changes = [change(row, rows[0], metric) for row in rows]
+    draw_line(axes, x, changes, OURS, {"color": COLOURS[0], "marker": "o"})
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_ylabel("Its paired change, at equilibrium")
 
 
 def _swarm(results: Mapping[str, Comparison], folder: Path) -> None:

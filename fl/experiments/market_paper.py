@@ -38,6 +38,13 @@ STUDIES = {
         {"dbscan": _DBSCAN, "cover": {"market.clustering": "cover"}}, {}, "market", 50
     ),
     **{name: Study(_METHODS, vary, "market", SEEDS) for name, vary in _SWEEPS.items()},
+    # These gains vary widely from one layout to the next.
+    "gains": Study(
+        {name: _METHODS[name] for name in (OURS, *PUBLISHED_GAINS)},
+        {"users.count": (40, 50)},
+        "market",
+        seeds=200,
+    ),
 }
 _WHO = {"uav_utility": "UAVs", "user_utility": "users"}
 
@@ -58,7 +65,7 @@ def claims(results: Mapping[str, Comparison]) -> list[Claim]:
         trend("users", "more users", "uav_utility", -1, 8),
         trend("users", "more users", "user_utility", -1, 8),
         *(
-            _gain(results["users"], baseline, users, claimed)
+            _gain(results["gains"], baseline, users, claimed)
             for baseline, gains in PUBLISHED_GAINS.items()
             for users, claimed in gains.items()
         ),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 from ...game.market.model import NoGame
 from ...game.swarm.limits import InfeasibleSchedule
@@ -66,7 +66,7 @@ _SHOW_IN_TRAINING = (
 class Outcome:
     """One trial's result. A trial with nothing to measure has a `failure` instead."""
 
-    metrics: dict[str, float] = field(default_factory=dict)
+    metrics: dict[str, int | float] = field(default_factory=dict)
     curves: dict[str, list[float | None]] = field(default_factory=dict)
     """Test accuracy and loss by round."""
     pay_wei: dict[int, int] = field(default_factory=dict)
@@ -106,6 +106,10 @@ def take(measure: Measure, scenario: Scenario, threads: int) -> Outcome:
         return Outcome(failure="no feasible schedule", reason=str(error))
 
 
+def _measured(metrics: dict[str, float | None], **details: Any) -> Outcome:
+    return Outcome({name: value for name, value in metrics.items() if value is not None}, **details)
+
+
 def _market(scenario: Scenario, compute: Compute) -> Outcome:
     market = settled_market(scenario, compute=compute)
     served = [user.utility for user in market.users if user.uav is not None]
@@ -131,7 +135,7 @@ def _schedule(scenario: Scenario) -> Outcome:
             failure="no schedule found",
             reason=f"{schedule.solver} found nothing feasible; raise swarm.search_steps.",
         )
-    return Outcome(
+    return _measured(
         {
             "round_s": schedule.round_s,
             "gap": schedule.gap,
@@ -168,8 +172,8 @@ def _training(scenario: Scenario, compute: Compute) -> Outcome:
     }
     for name in ("energy_j", "compute_j", "radio_j", "flight_j"):
         metrics[name] = sum(getattr(uav, name) for uav in costs) / len(fleet)
-    return Outcome(
-        {name: value for name, value in metrics.items() if value is not None},
+    return _measured(
+        metrics,
         curves={
             "accuracy": [record.test_accuracy for record in rounds],
             "loss": [record.test_loss for record in rounds],

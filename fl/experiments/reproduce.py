@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -62,10 +63,9 @@ def reproduce(
         own_overrides[name] = {k: v for k, v in overrides.items() if k not in elsewhere}
         plan_grid(source.PRESET, own_overrides[name], study.methods, study.vary, study.measure)
 
-    def reporter(name: str) -> Progress | None:
-        if progress is None:
-            return None
-        return lambda _, done, total: progress(name.capitalize(), done, total)
+    def report(study: str, _label: str, done: int, total: int) -> None:
+        if progress is not None:
+            progress(study.capitalize(), done, total)
 
     results = {
         name: compare(
@@ -78,7 +78,7 @@ def reproduce(
             out=out,
             name=f"results-{name}",
             compute=compute,
-            progress=reporter(name),
+            progress=partial(report, name),
         )
         for name, study in studies.items()
     }

@@ -6,6 +6,7 @@ another users file, mechanism or data set, or another version of the code.
 
 import hashlib
 import platform
+import re
 import uuid
 from collections.abc import Iterable
 from functools import cache
@@ -42,15 +43,23 @@ def versions() -> dict[str, str]:
 
 
 def inputs_digest(scenario: Scenario) -> str:
-    """Of the code and the files that a scenario names. A function may import its neighbours."""
+    """Of the code, and of the files that a scenario names."""
     files = [scenario.users.file] if scenario.users.file else []
-    for spec in filter(None, (scenario.market.mechanism, scenario.model.factory)):
-        named = function_file(spec)
-        files += [named, *sorted(filter(Path.is_file, named.parent.glob("*.py")))]
     try:
+        for spec in filter(None, (scenario.market.mechanism, scenario.model.factory)):
+            files += _with_neighbours(function_file(spec))
         return _digest([code_digest().encode(), *map(Path.read_bytes, files)])
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def _with_neighbours(source: Path) -> list[Path]:
+    """A Python file, and those beside it that it might import because it mentions their names."""
+    found, beside = [source], sorted(source.parent.glob("*.py"))
+    for file in found:
+        words = set(re.findall(r"\w+", file.read_text("utf-8", errors="replace")))
+        found += [other for other in beside if other.stem in words and other not in found]
+    return found
 
 
 def data_digest(params: DataParams, *, trained_on: bool) -> str:

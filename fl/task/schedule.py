@@ -33,8 +33,9 @@ class ScheduleResult:
 
     solver: Solver
     round_s: float
-    optimum_s: float
-    gap: float
+    optimum_s: float | None
+    """None if a baseline keeps to limits that the exact solver's shared band cannot."""
+    gap: float | None
     """round_s / optimum_s - 1. FDMA and TDMA share the band differently, and may be below 0."""
     fell_back: bool
     """The search found nothing feasible, so this is the exact solver's schedule."""

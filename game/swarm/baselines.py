@@ -1,4 +1,7 @@
-"""Simpler ways to share the band, each solved as well as its rules allow."""
+"""Simpler ways to share the band, each solved as well as its rules allow.
+
+An infinite `precision` asks only whether there is a schedule at all.
+"""
 
 from collections.abc import Sequence
 from math import sqrt
@@ -6,7 +9,15 @@ from math import sqrt
 import numpy as np
 
 from .costs import Allocation
-from .deadline import Choice, Sender, allocation_of, least_power_for, least_that_works, senders_of
+from .deadline import (
+    PRECISION,
+    Choice,
+    Sender,
+    allocation_of,
+    least_power_for,
+    least_that_works,
+    senders_of,
+)
 from .phase import Array, Phase
 
 FIXED_FOLLOWER: Choice = (0.01, 3e8)
@@ -73,7 +84,7 @@ def powers_w(phase: Phase, order: np.ndarray, upload_s: Array) -> Array:
     return phase.noise_w / phase.gain * np.exp(before) * np.expm1(exponents)
 
 
-def solve_fdma(phase: Phase, *, equal: bool) -> Allocation | None:
+def solve_fdma(phase: Phase, *, equal: bool, precision: float = PRECISION) -> Allocation | None:
     """Each UAV has a band of its own: an equal one, or the narrowest that meets the deadline."""
     least_power, senders = least_power_for(phase.hardware), senders_of(phase)
 
@@ -97,11 +108,11 @@ def solve_fdma(phase: Phase, *, equal: bool) -> Allocation | None:
         bands_hz = phase.bandwidth_hz * np.array(shares)
         return allocation_of(range(len(phase)), choices, "bands", bands_hz)
 
-    found = least_that_works(attempt, *phase.duration_bounds_s())
+    found = least_that_works(attempt, *phase.duration_bounds_s(), precision)
     return found[1] if found else None
 
 
-def solve_tdma(phase: Phase) -> Allocation | None:
+def solve_tdma(phase: Phase, precision: float = PRECISION) -> Allocation | None:
     """One UAV at a time has the whole band, the one that can finish computing soonest first."""
     least_power, senders = least_power_for(phase.hardware), senders_of(phase)
 
@@ -112,7 +123,8 @@ def solve_tdma(phase: Phase) -> Allocation | None:
         found = least_that_works(
             lambda deadline_s: least_power(waiting, deadline_s, phase.noise_w),
             ready_s,
-            sender.cheapest_compute_s + sender.longest_upload_s,
+            2 * (sender.cheapest_compute_s + sender.longest_upload_s),
+            precision,
         )
         return found and (found[0] + max(free_s - ready_s, 0), found[1])
 

@@ -14,7 +14,7 @@ import numpy as np
 from .costs import Access, Allocation
 from .phase import Array, Hardware, Phase
 
-PRECISION = 1e-9
+PRECISION = 1e-11
 _NEWTON_STEPS = 100
 
 T = TypeVar("T")
@@ -57,29 +57,27 @@ def least_power_for(hardware: Hardware) -> LeastPower:
         cycles, nat_s, gain, limit_j, fastest_s, cheapest_s, longest_s = sender
         unit_w = heard_w / gain
         shortest_s = nat_s / log1p(max_power_w / unit_w)
-        upload_s = deadline_s - fastest_s
+        # Both times are carried along: one may be too small to find by subtracting the other.
+        upload_s, rest_s = deadline_s - fastest_s, fastest_s
         if upload_s > longest_s:
-            upload_s = longest_s
+            upload_s, rest_s = longest_s, max(deadline_s - longest_s, fastest_s)
         for _ in range(_NEWTON_STEPS):
             if upload_s < shortest_s:
                 break
-            compute_s = deadline_s - upload_s
-            if compute_s > cheapest_s:
-                compute_s = cheapest_s
-            elif compute_s < fastest_s:
-                compute_s = fastest_s
+            compute_s = rest_s if rest_s < cheapest_s else cheapest_s
             cpu_w = kappa * (cycles / compute_s) ** mu
             exponent = nat_s / upload_s
             power_w = unit_w * expm1(exponent)
             excess_j = (cpu_w + flight_w) * compute_s + (power_w + flight_w) * upload_s - limit_j
-            if excess_j <= 1e-11 * limit_j:
+            if excess_j <= 1e-12 * limit_j:
                 return power_w, cycles / compute_s
             slope_w = power_w + flight_w - (power_w + unit_w) * exponent
             if compute_s < cheapest_s:
                 slope_w += (mu - 1) * cpu_w - flight_w
             if slope_w <= 0:
                 break
-            upload_s -= excess_j / slope_w
+            step_s = excess_j / slope_w
+            upload_s, rest_s = upload_s - step_s, rest_s + step_s
         return None
 
     return least_power

@@ -23,7 +23,7 @@ def solve_exact(phase: Phase, order: Sequence[int] | None = None) -> Allocation 
 
     # One search of all orders, just under the best time so far, finds a better one or ends it.
     while free_order and len(phase) <= BEST_ORDER_LIMIT:
-        target_s = found[0] * (1 - 10 * PRECISION) if found else high_s
+        target_s = found[0] * (1 - 100 * PRECISION) if found else high_s
         if target_s < low_s or (better := feasible_order(phase, senders, target_s)) is None:
             break
         found = least_that_works(_attempt(phase, senders, _always(better)), low_s, target_s)

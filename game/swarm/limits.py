@@ -1,21 +1,26 @@
 """Whether a swarm's rounds fit its energy limits and, if not, the least limit that would do."""
 
 from collections.abc import Callable
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 
 import numpy as np
 
 from ... import InputError
+from .baselines import solve_fdma, solve_noma, solve_tdma
 from .deadline import least_that_works
 from .exact import is_feasible
 from .fleet import Fleet, Formation, formation_of
 from .phase import Array, Phase
-from .solvers import solve_followers
-
-_SHARING_BASELINES = ("noma", "fdma", "fdma-equal", "tdma")
-_DIGITS = 4
 
 Feasible = Callable[[Phase], bool]
+
+_DIGITS = 4
+_SHARING_BASELINES: dict[str, Feasible] = {
+    "noma": lambda phase: solve_noma(phase) is not None,
+    "fdma": lambda phase: solve_fdma(phase, equal=False, precision=inf) is not None,
+    "fdma-equal": lambda phase: solve_fdma(phase, equal=True, precision=inf) is not None,
+    "tdma": lambda phase: solve_tdma(phase, precision=inf) is not None,
+}
 
 
 class InfeasibleSchedule(InputError):
@@ -32,7 +37,8 @@ def check_rounds(
     """Raise `InfeasibleSchedule` unless the worst round fits, under each of `leaders` (or any).
 
     The worst round has every follower upload `payload_bits`, the largest payload: fewer or smaller
-    uploads only lower the interference. A baseline that is chosen is tried under the first leader.
+    uploads only lower the interference. A baseline that is chosen must fit under the first leader;
+    under the others, the exact solver may stand in for it.
     """
     formations = [formation_of(fleet, leader) for leader in leaders or fleet.leaders]
     faults = [_follower_fault(formations, payload_bits), _leader_fault(formations)]
@@ -61,12 +67,12 @@ def _follower_fault(formations: list[Formation], payload_bits: float) -> Infeasi
     params = fleet.params
     training_j = fleet.hardware.least_working_energy_j(fleet.cycles)
 
-    def baseline_is_feasible(phase: Phase) -> bool:
-        return solve_followers(phase, params, np.random.default_rng(0)) is not None
+    baseline = _SHARING_BASELINES.get(params.solver)
 
-    cases: list[tuple[Formation, Feasible]] = [(each, is_feasible) for each in formations]
-    if params.solver in _SHARING_BASELINES:
-        cases.append((formations[0], baseline_is_feasible))
+    def anyhow(phase: Phase) -> bool:
+        return is_feasible(phase) or (baseline is not None and baseline(phase))
+
+    cases = [(formations[0], baseline or anyhow), *((each, anyhow) for each in formations[1:])]
 
     def phase_of(formation: Formation) -> Phase:
         return formation.follower_phase(dict.fromkeys(formation.followers, payload_bits))
@@ -86,7 +92,7 @@ def _follower_fault(formations: list[Formation], payload_bits: float) -> Infeasi
 
     short = np.flatnonzero(kept_j < least_j).tolist()
     which = f"its entries {short} (counted from 0)" if listed and len(short) <= 10 else "it"
-    scheduler = f"{params.solver} " if params.solver in _SHARING_BASELINES else ""
+    scheduler = f"{params.solver} " if baseline else ""
     return InfeasibleSchedule(
         f"no {scheduler}schedule lets every follower train and upload within "
         f"swarm.follower_energy_j ({_span(formations[0].limit_j)} J); "

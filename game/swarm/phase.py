@@ -110,10 +110,13 @@ class Phase:
         return spare_j / self.hardware.flight_power_w
 
     def duration_bounds_s(self) -> tuple[float, float]:
-        """Times between which the phase's least duration lies, if it has one."""
+        """Times between which the phase's least duration lies, if it has one.
+
+        The upper one is doubled, so that rounding cannot make it a deadline that binds.
+        """
         return (
             float((self.fastest_compute_s + self.shortest_upload_s).max()),
-            float((self.cheapest_compute_s + self.longest_upload_s).max()),
+            2 * float((self.cheapest_compute_s + self.longest_upload_s).max()),
         )
 
     def with_limits(self, limit_j: Array) -> Self:

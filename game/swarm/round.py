@@ -68,9 +68,10 @@ class RoundSchedule:
     fell_back: bool
     """The scheduler found nothing feasible for a phase, which the exact solver then scheduled."""
     within_limits: bool
-    optimum_s: float
-    """The exact solver's round. FDMA and TDMA share the band differently, and may beat it."""
-    gap: float
+    optimum_s: float | None
+    """The exact solver's round. FDMA and TDMA share the band differently: they may beat it, or keep
+    to limits that it cannot, and then this is None."""
+    gap: float | None
     """round_s / optimum_s - 1"""
 
 
@@ -105,8 +106,10 @@ def schedule_round(
     schedule = _schedule(*request, fleet.params, np.random.default_rng(seed))
     if fleet.params.solver == "exact":
         return schedule
-    optimum_s = _schedule(*request, SwarmParams(solver="exact"), np.random.default_rng(0)).round_s
-    return replace(schedule, optimum_s=optimum_s, gap=schedule.round_s / optimum_s - 1)
+    exact = _schedule(*request, SwarmParams(solver="exact"), np.random.default_rng(0))
+    if not exact.within_limits:
+        return replace(schedule, optimum_s=None, gap=None)
+    return replace(schedule, optimum_s=exact.round_s, gap=schedule.round_s / exact.round_s - 1)
 
 
 def _schedule(

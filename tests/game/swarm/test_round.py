@@ -128,6 +128,37 @@ def test_the_default_limits_fit_under_every_leader(uavs, model_bits):
     assert play(fleet, [0], leader=1, forced=True).within_limits
 
 
+def test_tdma_may_fit_where_a_shared_band_does_not():
+    fleet = paper(solver="tdma", follower_energy_j=0.006)
+    check_rounds(fleet, fleet.model_bits)
+    schedule = play(fleet)
+    assert schedule.within_limits and not schedule.fell_back
+    assert schedule.gap is None
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"cycles_per_data_bit": 0.0024, "max_cpu_hz": 2e11, "noise_w_per_hz": 2.2e-20},
+        {"cycles_per_data_bit": 1e-5, "cpu_energy_exponent": 4.7},
+        {"cpu_energy_coefficient": 1e-14, "uplink_bandwidth_hz": 2e8},
+        {"cpu_energy_exponent": 1},
+        {"cpu_energy_coefficient": 0},
+    ],
+    ids=str,
+)
+def test_the_optimum_survives_very_different_scales(keys):
+    keys = keys | {"followers": 10, "solver": "noma"}
+    for _ in range(2):
+        try:
+            check_rounds(paper(**keys), 1.8e6)
+        except InfeasibleSchedule as error:
+            keys[error.key.removeprefix("swarm.")] = error.least_j
+    schedule = play(paper(**keys))
+    assert schedule.within_limits
+    assert schedule.gap > -1e-7
+
+
 def test_fifty_followers_fit_the_papers_limits():
     assert play(paper(followers=50)).within_limits
 
