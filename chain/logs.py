@@ -39,7 +39,7 @@ def get_logs(
         end = min(first + page_blocks - 1, last)
         query = {"address": address, "fromBlock": hex(first), "toBlock": hex(end), "topics": wanted}
         try:
-            page = request(w3, "eth_getLogs", query)
+            page = request(w3, "eth_getLogs", query) or []
         except Refused as refusal:
             if end > first:
                 page_blocks, pages_on_hold = (end - first + 1) // 2, HOLD_PAGES

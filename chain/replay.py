@@ -30,7 +30,7 @@ WHOLE_TABLES = {
     "list of transactions": "SELECT block FROM transactions ORDER BY block",
     "list of logs": "SELECT block, position FROM logs ORDER BY block, position",
     "state": "SELECT * FROM evm ORDER BY key",
-    "schema": "SELECT type, name, sql FROM sqlite_schema ORDER BY name",
+    "schema": "SELECT type, name, sql FROM sqlite_master ORDER BY name",
 }
 
 
@@ -81,7 +81,9 @@ def _rebuild_block(stored: sqlite3.Connection, rebuilt: sqlite3.Connection, numb
                 write_genesis(rebuilt, sponsor, int(balance_wei), timestamp)
                 return
         raise store.Damaged("the genesis record is missing")
-    row = stored.execute("SELECT raw FROM transactions WHERE block = ?", (number,)).fetchone()
+    row = stored.execute(
+        "SELECT CAST(raw AS BLOB) FROM transactions WHERE block = ?", (number,)
+    ).fetchone()
     with store.transaction(rebuilt), backend(rebuilt) as chain:
         chain.mine(row and row[0], timestamp)
 

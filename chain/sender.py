@@ -6,7 +6,7 @@ whether the step happened.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
@@ -50,7 +50,7 @@ class Sender:
     account: LocalAccount
     outbox: Outbox
     patience_s: float = 45
-    """How long a transaction may wait before its fees are raised to the market's."""
+    """How long to wait for a block before raising the fees, or for a spent nonce's receipt."""
     timeout_s: float = 300
     """How long to wait in all. The transaction then stays in the outbox."""
 
@@ -142,7 +142,7 @@ class Sender:
     def _follow(self, pending: Pending) -> Recovered:
         """Wait until the nonce is spent, resending the transaction if the node has lost it."""
         started = signed = time.monotonic()
-        pause_s = FIRST_POLL_S
+        pauses_s = _pauses_s()
         while (outcome := self._outcome(pending)) is None:
             if time.monotonic() - started > self.timeout_s:
                 raise WorkError(
@@ -157,8 +157,7 @@ class Sender:
                     dearer = pending.fields | fees.raised(self.w3, pending.fields)
                     pending = self._save(dearer, pending.versions)
             self._resend_if_lost(pending)
-            time.sleep(pause_s)
-            pause_s = min(pause_s * 1.5, LAST_POLL_S)
+            time.sleep(next(pauses_s))
         self.outbox.clear()
         return outcome
 
@@ -168,10 +167,9 @@ class Sender:
         if self._nonce(pending.sender, "latest") <= pending.fields["nonce"]:
             return None
         # It may have been mined just now, and nodes index a block's receipts a moment late.
-        found = self._find_receipt(pending)
-        if found is None:
-            time.sleep(min(self.patience_s, LAST_POLL_S))
-            found = self._find_receipt(pending)
+        deadline, pauses_s = time.monotonic() + self.patience_s, _pauses_s()
+        while (found := self._find_receipt(pending)) is None and time.monotonic() < deadline:
+            time.sleep(next(pauses_s))
         return found or Recovered("superseded", _hash(pending.versions[-1]), None)
 
     def _find_receipt(self, pending: Pending) -> Recovered | None:
@@ -195,6 +193,8 @@ class Sender:
         try:
             self._broadcast(pending)
         except Refused as refusal:
+            if _says(refusal, NEVER_VALID) and len(pending.versions) == 1:
+                self.outbox.clear()  # No node can mine it, and it would block every later one.
             raise self._explain(refusal, pending.fields) from None
 
     def _nonce(self, address: str, block: str) -> int:
@@ -220,6 +220,13 @@ class Sender:
             f"transaction: it needs {_ether(needed_wei)}{'' if 'gas' in fields else ' plus gas'}. "
             "Fund that account and run the command again."
         )
+
+
+def _pauses_s() -> Iterator[float]:
+    pause_s = FIRST_POLL_S
+    while True:
+        yield pause_s
+        pause_s = min(pause_s * 1.5, LAST_POLL_S)
 
 
 def _says(refusal: Refused, phrases: tuple[str, ...]) -> bool:

@@ -16,7 +16,6 @@ from eth.exceptions import PyEVMError, Revert
 from eth.vm.forks.prague import PragueVM
 from eth.vm.forks.prague.state import PragueTransactionExecutor
 from eth.vm.spoof import SpoofTransaction
-from eth_hash.auto import keccak
 from eth_keys.exceptions import BadSignature
 from eth_tester import PyEVMBackend
 from eth_tester.exceptions import BlockNotFound
@@ -26,7 +25,7 @@ from trie.exceptions import MissingTrieNode
 
 from ..rpc import TRANSACTION_GAS_CAP, Refused, Reverted
 from .store import SCHEMA, Damaged, transaction
-from .wire import CHAIN_ID, TRANSACTION_TYPE, Call
+from .wire import CHAIN_ID, TRANSACTION_TYPE, Call, require_hash
 
 BLOCK_GAS_LIMIT = 30_000_000
 CALL_STIPEND_GAS = 2_300
@@ -45,15 +44,12 @@ class _Table(BaseDB):
         if row is None:
             raise KeyError(key)
         # Trie nodes, code and headers lie under their own hash, so no edit of them is believed.
-        if len(key) == HASH_BYTES and keccak(row[0]) != key:
-            raise Damaged("a piece of state does not match its hash")
+        if len(key) == HASH_BYTES:
+            require_hash(row[0], key, "a piece of state")
         return row[0]
 
     def __setitem__(self, key: bytes, value: bytes) -> None:
-        self.database.execute(
-            "INSERT INTO evm VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
-            (key, value),
-        )
+        self.database.execute("REPLACE INTO evm VALUES (?, ?)", (key, value))
 
     def __delitem__(self, key: bytes) -> None:
         self.database.execute("DELETE FROM evm WHERE key = ?", (key,))

@@ -21,19 +21,19 @@ BUSY_TIMEOUT_S = 60
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE genesis (sponsor BLOB NOT NULL, balance_wei TEXT NOT NULL) STRICT;
+CREATE TABLE genesis (sponsor BLOB NOT NULL, balance_wei TEXT NOT NULL);
 CREATE TABLE blocks (
     number INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, header_rlp BLOB NOT NULL
-) STRICT;
+);
 CREATE TABLE transactions (
     block INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, raw BLOB NOT NULL,
     sender BLOB NOT NULL, created BLOB, gas_price_wei TEXT NOT NULL
-) STRICT;
+);
 CREATE TABLE logs (
     block INTEGER NOT NULL, position INTEGER NOT NULL, address BLOB NOT NULL,
     topics BLOB NOT NULL, data BLOB NOT NULL, PRIMARY KEY (block, position)
-) STRICT;
-CREATE TABLE evm (key BLOB PRIMARY KEY, value BLOB NOT NULL) STRICT;
+);
+CREATE TABLE evm (key BLOB PRIMARY KEY, value BLOB NOT NULL);
 """
 
 

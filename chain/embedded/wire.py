@@ -1,6 +1,8 @@
 """Stored blocks, transactions, receipts and logs in the JSON form of an Ethereum node."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,19 +81,32 @@ class Call:
     value_wei: int
 
 
-def _decode(encoded: bytes, fields: Json) -> Json:
+def require_hash(content: object, digest: bytes, name: str) -> None:
+    if not isinstance(content, bytes) or keccak(content) != digest:
+        raise Damaged(f"{name} does not match its hash")
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    """Report a stored value of the wrong form as damage. SQLite lets a column hold any type."""
     try:
-        items: Any = rlp.decode(encoded)
-        return {name: form(item) for (name, form), item in zip(fields.items(), items, strict=True)}
+        yield
     except (RLPException, AttributeError, TypeError, ValueError) as error:
-        raise Damaged("a header or transaction cannot be decoded") from error
+        raise Damaged("a block, transaction or log cannot be decoded") from error
 
 
+def _decode(encoded: bytes, fields: Json) -> Json:
+    items: Any = rlp.decode(encoded)
+    return {name: form(item) for (name, form), item in zip(fields.items(), items, strict=True)}
+
+
+@_readable()
 def header(database: sqlite3.Connection, number: int) -> Json:
     query = "SELECT hash, header_rlp FROM blocks WHERE number = ?"
     row = database.execute(query, (number,)).fetchone()
-    if row is None or keccak(row[1]) != row[0]:
-        raise Damaged(f"block {number} is missing or does not match its hash")
+    if row is None:
+        raise Damaged(f"block {number} is missing")
+    require_hash(row[1], row[0], f"block {number}")
     return _decode(row[1], HEADER_FIELDS) | {"hash": to_hex(row[0])}
 
 
@@ -101,14 +116,14 @@ def block(database: sqlite3.Connection, number: int, full: bool) -> Json:
     return header(database, number) | {"transactions": listed, "uncles": [], "withdrawals": []}
 
 
+@_readable()
 def transaction(database: sqlite3.Connection, number: int) -> Json | None:
     """Return the transaction of block `number`, if it has one."""
     query = "SELECT hash, raw, sender, gas_price_wei FROM transactions WHERE block = ?"
     if (row := database.execute(query, (number,)).fetchone()) is None:
         return None
     digest, raw, sender, price_wei = row
-    if keccak(raw) != digest or not price_wei.isdecimal():
-        raise Damaged(f"the transaction of block {number} does not match its hash")
+    require_hash(raw, digest, f"the transaction of block {number}")
     fields = _decode(raw[1:], TRANSACTION_FIELDS)
     return fields | {
         "type": hex(TRANSACTION_TYPE),
@@ -122,6 +137,7 @@ def transaction(database: sqlite3.Connection, number: int) -> Json | None:
     }
 
 
+@_readable()
 def receipt(database: sqlite3.Connection, number: int) -> Json | None:
     """Return the receipt of the transaction of block `number`, if it has one."""
     if (mined := transaction(database, number)) is None:
@@ -142,6 +158,7 @@ def receipt(database: sqlite3.Connection, number: int) -> Json | None:
     }
 
 
+@_readable()
 def logs(
     database: sqlite3.Connection,
     first: int,

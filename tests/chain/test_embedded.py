@@ -247,6 +247,9 @@ def edit(sql):
         (edit("UPDATE evm SET value = x'c0' WHERE length(key) = 32"), "damaged"),
         (edit("UPDATE evm SET value = x'00' WHERE length(key) != 32"), "damaged"),
         (edit("UPDATE blocks SET header_rlp = x'c0'"), "damaged"),
+        (edit("UPDATE blocks SET header_rlp = 'text'"), "damaged"),
+        (edit("UPDATE evm SET value = 5"), "damaged"),
+        (edit("INSERT INTO logs SELECT 1, 0, created, x'', 5 FROM transactions"), "damaged"),
         (edit("PRAGMA user_version = 2"), "format 2.*Upgrade"),
     ],
 )

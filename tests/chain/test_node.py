@@ -1,11 +1,14 @@
 import json
 import subprocess
+from functools import partial
 
 import pytest
 import requests
 from support.anvil import foundry_tool
+from support.fleet import make_clusters, started
 from support.probe import RUNTIME, deploy_probe, emit, new_chain, word
 from uavchain import WorkError
+from uavchain.chain.audit.run import audit
 from uavchain.chain.connection import advance_past, external
 from uavchain.chain.logs import get_logs
 from uavchain.chain.node import serve
@@ -47,11 +50,24 @@ def message(method, *params, id=1):
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 
 
-def test_cast_reads_blocks_transactions_receipts_logs_balances_and_views(url, sender, probe):
-    def cast(*arguments):
-        command = [foundry_tool("cast"), *arguments, "--rpc-url", url]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+def run_cast(url, *arguments):
+    command = [foundry_tool("cast"), *arguments, "--rpc-url", url]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
 
+
+def test_a_task_is_read_by_cast_and_passes_its_audit(url, sender):
+    fleet = started(sender, make_clusters([2, 1, 1]))
+    fleet.settle()
+    task, uav = fleet.client.address, fleet.clusters[0].uav.address
+    shown = run_cast(url, "call", task, "claimable(address)(uint256)", uav)
+    assert int(shown.split()[0]) == fleet.client.claimable(uav) > 0
+    with external(url) as w3:
+        verdict = audit(w3, task)
+    assert verdict.ok and len(verdict.settlements) == 1
+
+
+def test_cast_reads_blocks_transactions_receipts_logs_balances_and_views(url, sender, probe):
+    cast = partial(run_cast, url)
     receipt = sender.send(probe, emit(7, 2))
     digest, number = receipt["transactionHash"].to_0x_hex(), str(receipt["blockNumber"])
     block = json.loads(cast("block", number, "--full", "--json"))

@@ -65,6 +65,7 @@ EDITS = {
     "UPDATE transactions SET sender = flip(sender) WHERE block = 2": "Block 2: .* receipt",
     "UPDATE transactions SET created = flip(created) WHERE block = 1": "Block 1: .* receipt",
     "UPDATE transactions SET gas_price_wei = '1' WHERE block = 4": "Block 4: .* receipt",
+    "UPDATE transactions SET raw = 'text' WHERE block = 2": "Block 2 cannot",
     "DELETE FROM transactions WHERE block = 2": "Block 2: .* header",
     "UPDATE logs SET data = flip(data) WHERE block = 2": "Block 2: .* logs",
     "UPDATE logs SET topics = flip(topics) WHERE block = 4": "Block 4: .* logs",

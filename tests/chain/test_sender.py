@@ -133,6 +133,17 @@ def test_a_saved_transaction_that_now_reverts_is_reported(sender, monkeypatch):
     assert sender.outbox.load() is None
 
 
+def test_a_saved_transaction_that_no_node_can_mine_blocks_no_other(remote, gateway, monkeypatch):
+    gateway.replies["eth_estimateGas"] = {"result": hex(1_000)}
+    monkeypatch.setattr(remote.outbox, "save", Fuse(1).around(remote.outbox.save))
+    with pytest.raises(Killed):
+        deploy_probe(remote)
+    with pytest.raises(WorkError, match="intrinsic gas"):
+        remote.recover()
+    gateway.replies.clear()
+    assert remote.w3.eth.get_code(deploy_probe(remote)) == RUNTIME
+
+
 def test_a_mined_revert_is_found_in_the_receipt(remote, gateway):
     probe = deploy_probe(remote)
     gateway.replies["eth_estimateGas"] = {"result": hex(50_000)}
@@ -187,6 +198,19 @@ def test_already_known_means_wait(node, remote, gateway):
     node.request("evm_setIntervalMining", 1)
     assert remote.recover().status == "mined"
     assert sum(method == SEND for method, _ in gateway.seen) > 1
+
+
+def test_a_receipt_that_is_indexed_late_is_waited_for(remote, gateway):
+    forward, misses = gateway.reply, iter(range(6))
+
+    def reply(message):
+        is_late = (
+            message["method"] == "eth_getTransactionReceipt" and next(misses, None) is not None
+        )
+        return {"result": None} if is_late else forward(message)
+
+    gateway.reply = reply
+    assert remote.w3.eth.get_code(deploy_probe(remote)) == RUNTIME
 
 
 def test_an_outbid_transaction_is_replaced_under_its_nonce(node, remote):
