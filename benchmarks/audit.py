@@ -34,7 +34,7 @@ WINDOW_ROUNDS = 9
 @contextmanager
 def chain(kind: str) -> Iterator[Sender]:
     if kind == "anvil":
-        # With an archive, anvil writes each old state to disk from block 500 on, and crawls.
+        # An audit needs no archive, and anvil would write a long one to the home folder.
         with anvil("--prune-history") as node, external(node.url) as w3:
             yield Sender(w3, node.sponsor, MemoryOutbox())
     else:
