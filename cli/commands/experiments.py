@@ -56,8 +56,8 @@ def compare(
     from ...fl.experiments import compare as experiments
     from ...fl.learn.workers import Compute
     from ...fl.task.settings import parse_assignments
-    from ..comparison import print_comparison
     from ..output import print_json, progress_bar, say
+    from ..views.comparison import print_comparison
 
     with progress_bar() as progress:
         comparison = experiments.compare(
@@ -105,8 +105,8 @@ def reproduce(
     from ...fl.experiments import reproduce as experiments
     from ...fl.learn.workers import Compute
     from ...fl.task.settings import parse_assignments
-    from ..comparison import print_reproduction
     from ..output import print_json, progress_bar, say
+    from ..views.comparison import print_reproduction
 
     out = out or Path(f"reproduce-{paper}")
     with progress_bar() as progress:

@@ -62,8 +62,10 @@ def figure(
             page.savefig(stem.with_name(stem.name + suffix), dpi=200)
 
 
-def draw_comparison(comparison: Comparison, folder: Path) -> None:
+def draw_comparison(comparison: Comparison, folder: str | Path) -> None:
     """Draw the leading metrics as `results`, and any learning curves as `results-rounds`."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
     for stale in (f"results{part}{suffix}" for part in ("", "-rounds") for suffix in FORMATS):
         (folder / stale).unlink(missing_ok=True)
     titles, rows = comparison.headlines, comparison.rows

@@ -25,9 +25,11 @@ THRESHOLD = "Upload threshold β"
 ENERGIES = {"energy_j": "Total", "flight_j": "Flight", "radio_j": "Radio", "compute_j": "Compute"}
 
 
-def draw_paper(reproduction: Reproduction, folder: Path) -> None:
+def draw_paper(reproduction: Reproduction, folder: str | Path) -> None:
+    """Draw the paper's figures into the folder, as PDF, SVG and PNG."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
     draw = _market if reproduction.paper == "market" else _swarm
-    draw(reproduction.comparisons, folder)
+    draw(reproduction.comparisons, Path(folder))
 
 
 def _market(results: Mapping[str, Comparison], folder: Path) -> None:

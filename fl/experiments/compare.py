@@ -1,12 +1,11 @@
 """Methods side by side, on paired seeds."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from ... import InputError
+from ... import InputError, Progress
 from ..learn.workers import Compute
 from ..task.loading import Overrides, Source, load_scenario
 from ..task.scenario import Scenario
@@ -19,7 +18,6 @@ from .results import Comparison, Row
 DEFAULT_SEEDS: dict[Measure, int] = {"market": 10, "schedule": 10, "training": 3}
 MAX_TRIALS = 100_000
 
-Progress = Callable[[str, int, int], None]
 _Pair = tuple[str, str | None]
 """A trial's key, and that of the same trial with every UAV honest, if one misbehaves anywhere."""
 

@@ -11,7 +11,7 @@ from ..feedback import settled_market
 from ..learn.workers import Compute
 from ..task.market import solve_market
 from ..task.scenario import Scenario
-from ..task.schedule import solve_schedule
+from ..task.schedule import schedule
 
 Measure = Literal["market", "schedule", "training"]
 
@@ -129,20 +129,20 @@ def _market(scenario: Scenario, compute: Compute) -> Outcome:
 
 
 def _schedule(scenario: Scenario) -> Outcome:
-    schedule = solve_schedule(scenario)
-    if schedule.fell_back:
+    result = schedule(scenario)
+    if result.fell_back:
         return Outcome(
             failure="no schedule found",
-            reason=f"{schedule.solver} found nothing feasible; raise swarm.search_steps.",
+            reason=f"{result.solver} found nothing feasible; raise swarm.search_steps.",
         )
     return _measured(
         {
-            "round_s": schedule.round_s,
-            "gap": schedule.gap,
-            "energy_j": sum(uav.energy_j for uav in schedule.uavs),
-            "feasible": float(schedule.within_limits),
-            "followers_s": schedule.latency.followers_s,
-            "leader_s": schedule.latency.aggregate_s + schedule.latency.broadcast_s,
+            "round_s": result.round_s,
+            "gap": result.gap,
+            "energy_j": sum(uav.energy_j for uav in result.uavs),
+            "feasible": float(result.within_limits),
+            "followers_s": result.latency.followers_s,
+            "leader_s": result.latency.aggregate_s + result.latency.broadcast_s,
         }
     )
 

@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ... import InputError
+from ... import InputError, Progress
 from ..learn.workers import Compute
 from ..task.loading import Overrides
 from ..task.settings import flatten
 from ..task.tables import write_csv
 from . import market_paper, swarm_paper
 from .claims import Claim
-from .compare import Progress, compare
+from .compare import compare
 from .grid import plan_grid
 from .measures import can_show
 from .results import Comparison

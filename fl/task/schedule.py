@@ -63,9 +63,7 @@ class ScheduleResult:
         return value
 
 
-def solve_schedule(
-    scenario: Source = "default", overrides: Overrides | None = None
-) -> ScheduleResult:
+def schedule(scenario: Source = "default", overrides: Overrides | None = None) -> ScheduleResult:
     """Schedule round 1, or raise `InfeasibleSchedule` with the least limit that would do."""
     scenario = load_scenario(scenario, overrides)
     fleet, numbers = _fleet(scenario)
@@ -74,7 +72,7 @@ def solve_schedule(
     check_rounds(replace(fleet, params=nobody_skips), payload_bits, [leader])
 
     followers = [uav for uav in range(len(fleet)) if uav != leader]
-    schedule = schedule_round(
+    first = schedule_round(
         fleet,
         leader=leader,
         payload_bits=dict.fromkeys(followers, payload_bits),
@@ -82,21 +80,21 @@ def solve_schedule(
     )
     uavs = [
         ScheduledUav(**vars(costs), id=f"uav-{number}")
-        for number, costs in zip(numbers, schedule.uavs, strict=True)
+        for number, costs in zip(numbers, first.uavs, strict=True)
     ]
     training = None if leader is None else uavs[leader]
     place_of = {uav: place for place, uav in enumerate(followers)}
     return ScheduleResult(
-        solver=schedule.solver,
-        round_s=schedule.round_s,
-        optimum_s=schedule.optimum_s,
-        gap=schedule.gap,
-        fell_back=schedule.fell_back,
-        within_limits=schedule.within_limits,
-        latency=schedule.latency,
-        decoding_order=tuple(place_of[uav] for uav in schedule.decoding_order),
+        solver=first.solver,
+        round_s=first.round_s,
+        optimum_s=first.optimum_s,
+        gap=first.gap,
+        fell_back=first.fell_back,
+        within_limits=first.within_limits,
+        latency=first.latency,
+        decoding_order=tuple(place_of[uav] for uav in first.decoding_order),
         followers=tuple(uavs[uav] for uav in followers),
-        leader=ScheduledUav(**vars(schedule.leader), id=training.id if training else "leader"),
+        leader=ScheduledUav(**vars(first.leader), id=training.id if training else "leader"),
         leader_training=training,
     )
 

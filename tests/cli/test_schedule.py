@@ -4,7 +4,7 @@ import sys
 import pytest
 from support.tasks import SMALL, cli, sets
 from uavchain.fl.simulation import simulate
-from uavchain.fl.task.schedule import solve_schedule
+from uavchain.fl.task.schedule import schedule
 
 
 def test_the_papers_swarm_as_json():
@@ -47,7 +47,7 @@ def test_it_never_imports_torch():
 def test_it_is_the_schedule_of_a_tasks_first_round(swarm):
     overrides = SMALL | swarm | {"task.rounds": 1}
     [first] = simulate("default", overrides).rounds
-    assert solve_schedule("default", overrides).round_s == first.round_s
+    assert schedule("default", overrides).round_s == first.round_s
 
 
 def test_a_users_own_model_is_sized_by_building_it(tmp_path):

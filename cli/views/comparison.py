@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from math import floor, log10
 
-from ..fl.experiments.grid import shown
-from ..fl.experiments.reproduce import Reproduction
-from ..fl.experiments.results import Comparison, Row
-from ..fl.experiments.stats import Estimate
-from ..fl.experiments.swarm_paper import PUBLISHED_ROUND_S
-from .output import print_table, say
+from ...fl.experiments.grid import shown
+from ...fl.experiments.reproduce import Reproduction
+from ...fl.experiments.results import Comparison, Row
+from ...fl.experiments.stats import Estimate
+from ...fl.experiments.swarm_paper import PUBLISHED_ROUND_S
+from ..output import print_table, say
 
 MOST_ROWS = 100
 MOST_PLACES = 4
