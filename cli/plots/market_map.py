@@ -1,7 +1,7 @@
 """A map of a solved market: users, UAVs and their coverage."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -10,9 +10,7 @@ from matplotlib.collections import EllipseCollection, LineCollection
 from matplotlib.figure import Figure
 
 from ... import InputError
-
-if TYPE_CHECKING:
-    from ...fl.task.market_result import MarketResult
+from ...fl.task.market_result import MarketResult
 
 FORMATS = (".png", ".svg", ".pdf")
 MOST_LABELLED_UAVS = 40
@@ -27,7 +25,7 @@ def check_plot_file(file: Path) -> None:
         raise InputError(f"Cannot draw to {file}: end its name in one of {', '.join(FORMATS)}.")
 
 
-def save_map(market: "MarketResult", file: Path) -> None:
+def save_map(market: MarketResult, file: Path) -> None:
     check_plot_file(file)
     figure = Figure(figsize=(7, 7), layout="constrained")
     axes = figure.subplots()
@@ -41,7 +39,7 @@ def save_map(market: "MarketResult", file: Path) -> None:
         raise InputError(f"Cannot write {file}: {error.strerror}.") from error
 
 
-def draw_map(market: "MarketResult", axes: Axes) -> None:
+def draw_map(market: MarketResult, axes: Axes) -> None:
     """Draw onto the axes, with a colour for each cluster and a legend underneath."""
     users = np.array([(user.x_m, user.y_m) for user in market.users])
     uavs = np.array([(uav.x_m, uav.y_m) for uav in market.uavs])

@@ -28,6 +28,7 @@ HEADERS = {
     "payout": ["(payout|payment|wallet|eth|ethereum)(address|addr)?"],
     "address": ["address|addr"],
 }
+_TOTAL = re.compile("((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
 _OTHER_UNIT = re.compile("[xy](km|cm|mm|ft|feet|mi|miles|yd|deg|degrees)")
 
 
@@ -52,7 +53,7 @@ def read_table(file: Path) -> Table:
     width = max(index for index, name in enumerate(header) if name) + 1
     table = Table(file, separator, [], {name: [] for name in places})
     reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
-    next_line = title_lines + 2
+    next_line, last_row = title_lines + 2, []
     try:
         for row in reader:
             line, next_line = next_line, title_lines + 2 + reader.line_num
@@ -61,6 +62,7 @@ def read_table(file: Path) -> Table:
             if not any(cells) or cells == header or is_comment:
                 continue
             table.lines.append(line)
+            last_row = cells
             if any(cells[width:]):
                 raise table.fault(
                     -1,
@@ -76,6 +78,8 @@ def read_table(file: Path) -> Table:
         raise InputError(f"{file}, line {next_line}: check its quotes ({error}).") from error
     if not table.lines:
         raise InputError(f"{file} has a header but no users.")
+    if _TOTAL.fullmatch(label := next(filter(None, last_row))):
+        raise table.fault(-1, f"'{label}' looks like a summary row. Delete it, or rename the user")
     return table
 
 

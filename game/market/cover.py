@@ -7,6 +7,7 @@ whoever that displaces. Last, every cluster whose users all fit elsewhere is dis
 
 import heapq
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,24 +19,21 @@ SEARCH_DEPTH = 4
 SEARCH_TRIES = 60
 
 
+@dataclass
+class Allowance:
+    """The new clusters that a search may still try, and how many it may end with in all."""
+
+    tries: int
+    clusters: float
+
+
 def cover(params: MarketParams, user_xy: Array) -> Array:
     """Each user's cluster, numbered from 0, or UNSERVED."""
     crowds, rest = _cut_crowds(params, user_xy)
-    grouping = Grouping(params, user_xy[rest])
-    for user in grouping.loneliest_first:
-        if grouping.is_free(user) and (cluster := grouping.grow(user)):
-            grouping.add(cluster)
-    for user in grouping.loneliest_first:
-        if grouping.is_free(user):
-            _house(grouping, (user,), frozenset(), 0, SEARCH_DEPTH, [SEARCH_TRIES])
-            grouping.commit()
-    _dissolve_spare(grouping)
-    clusters = crowds + [rest[list(cluster.users)] for cluster in grouping.clusters()]
-    if params.max_uavs is not None and len(clusters) > params.max_uavs:
-        clusters.sort(key=len, reverse=True)
-        greedy = _largest_first(Grouping(params, user_xy[rest]), params.max_uavs - len(crowds))
-        options = (clusters, crowds + [rest[list(cluster.users)] for cluster in greedy])
-        clusters = max((c[: params.max_uavs] for c in options), key=lambda c: sum(map(len, c)))
+    room = math.inf if params.max_uavs is None else params.max_uavs - len(crowds)
+    clusters = crowds[: params.max_uavs]
+    if room > 0:
+        clusters += [rest[list(cluster.users)] for cluster in _group(params, user_xy[rest], room)]
     if len(clusters) == 1 and len(clusters[0]) >= 2 * params.min_cluster_users:
         # One UAV has no rival, so there would be no game.
         clusters = np.array_split(clusters[0][np.argsort(user_xy[clusters[0]], kind="stable")], 2)
@@ -43,6 +41,25 @@ def cover(params: MarketParams, user_xy: Array) -> Array:
     for uav, users in enumerate(sorted(clusters, key=min)):
         uav_of[users] = uav
     return uav_of
+
+
+def _group(params: MarketParams, user_xy: Array, room: float) -> list[Cluster]:
+    grouping = Grouping(params, user_xy)
+    for user in grouping.loneliest_first:
+        if grouping.is_free(user) and (cluster := grouping.grow(user)):
+            grouping.add(cluster)
+    _house_everyone(grouping, math.inf)
+    _dissolve_spare(grouping)
+    if grouping.count <= room:
+        return grouping.clusters()
+
+    # Too many for the fleet. Keep the largest or start again, whichever serves more.
+    for cluster in sorted(grouping.clusters(), key=lambda c: len(c.users))[: -int(room)]:
+        grouping.remove(cluster)
+    options = (grouping, _largest_first(Grouping(params, user_xy), room))
+    for option in options:
+        _house_everyone(option, room)
+    return min(options, key=lambda option: option.cluster_of.count(None)).clusters()
 
 
 def _cut_crowds(params: MarketParams, user_xy: Array) -> tuple[list[Array], Array]:
@@ -68,67 +85,69 @@ def _cut_crowds(params: MarketParams, user_xy: Array) -> tuple[list[Array], Arra
     return crowds, np.flatnonzero(left)
 
 
+def _house_everyone(grouping: Grouping, room: float) -> None:
+    for user in grouping.loneliest_first:
+        if grouping.is_free(user):
+            grouping.commit()
+            _house(grouping, (user,), frozenset(), 0, SEARCH_DEPTH, Allowance(SEARCH_TRIES, room))
+
+
 def _house(
     grouping: Grouping,
     waiting: tuple[int, ...],
     fixed: frozenset[int],
     spare: int,
     depth: int,
-    tries: list[int],
+    allowance: Allowance,
 ) -> bool:
     """Serve the waiting users, all but `spare` of them, or change nothing.
 
-    `fixed` users were placed by this search and stay put. `tries` is its remaining budget.
+    `fixed` users were placed by this search and stay put.
     """
     waiting = tuple(user for user in waiting if grouping.is_free(user))
     if len(waiting) <= spare:
+        if grouping.count > allowance.clusters:
+            return False
         for user in waiting:
             grouping.join(user)
         return True
     user, mark = waiting[0], grouping.mark()
     if grouping.join(user):
-        if _house(grouping, waiting[1:], fixed | {user}, spare, depth, tries):
+        if _house(grouping, waiting[1:], fixed | {user}, spare, depth, allowance):
             return True
         grouping.undo(mark)
     options = [c for c in grouping.smallest_clusters(user) if fixed.isdisjoint(c.users)]
     for cluster in sorted(options, key=grouping.displaced_by) if depth else ():
-        if tries[0] <= 0:
+        if allowance.tries <= 0:
             break
-        tries[0] -= 1
+        allowance.tries -= 1
         won = sum(grouping.is_free(other) and other not in waiting for other in cluster.users)
         rest = grouping.take(cluster) + waiting[1:]
-        if _house(grouping, rest, fixed.union(cluster.users), spare + won, depth - 1, tries):
+        if _house(grouping, rest, fixed.union(cluster.users), spare + won, depth - 1, allowance):
             return True
         grouping.undo(mark)
-    return spare > 0 and _house(grouping, waiting[1:], fixed, spare - 1, depth, tries)
+    return spare > 0 and _house(grouping, waiting[1:], fixed, spare - 1, depth, allowance)
 
 
 def _dissolve_spare(grouping: Grouping) -> None:
-    count = len(grouping.clusters())
     for cluster in sorted(grouping.clusters(), key=lambda cluster: len(cluster.users)):
-        current = grouping.cluster_of[cluster.users[0]]
-        if count <= 2 or current is not cluster or len(cluster.users) == grouping.most:
-            continue
-        mark = grouping.mark()
-        grouping.remove(cluster)
-        if all(grouping.join(user) for user in cluster.users):
-            count -= 1
-        else:
-            grouping.undo(mark)
-        grouping.commit()
+        unchanged = grouping.cluster_of[cluster.users[0]] is cluster
+        if grouping.count > 2 and unchanged and len(cluster.users) < grouping.most:
+            grouping.commit()
+            grouping.remove(cluster)
+            if not all(grouping.join(user) for user in cluster.users):
+                grouping.undo(0)
 
 
-def _largest_first(grouping: Grouping, count: int) -> list[Cluster]:
-    """For a capped fleet: again and again, the largest cluster that grows from any free user."""
+def _largest_first(grouping: Grouping, room: float) -> Grouping:
+    """Again and again, add the largest cluster that grows from any free user."""
     queue = [(-grouping.most, user) for user in grouping.loneliest_first]
     heapq.heapify(queue)
-    chosen: list[Cluster] = []
-    while queue and len(chosen) < count:
+    while queue and grouping.count < room:
         bound, user = heapq.heappop(queue)
         if grouping.is_free(user) and (cluster := grouping.grow(user)):
             if len(cluster.users) < -bound:
                 heapq.heappush(queue, (-len(cluster.users), user))
             else:
                 grouping.add(cluster)
-                chosen.append(cluster)
-    return chosen
+    return grouping

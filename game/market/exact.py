@@ -1,11 +1,13 @@
 """The exact solver: positions, association and the two contests, in turn until all are settled."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from .association import associate
 from .fleet import Fleet, make_fleet
+from .gains import MOVING_TOLERANCE
 from .leaders import equilibrium_volumes, rough_volumes
 from .model import Array, Game, Terms, rivals_of
 from .outcome import score
@@ -15,42 +17,59 @@ from .terms import terms_for_volumes
 PlaceRule = Callable[[Game, Fleet, Array, Array], Array]
 """Positions for fixed uploads and powers."""
 
-MAX_PLACINGS = 6
+MAX_PLACINGS = 8
 RULE_PLACINGS = 2
-# UAVs search again while one has just gained this part of the budget by moving.
-WORTH_MOVING = 5e-4
+# UAVs move again while one would gain this part of the budget. In a large fleet that is lax, so
+# they also move a second time for this part of the mean reward.
+WORTH_MOVING = MOVING_TOLERANCE / 4
+WORTH_A_SECOND_MOVE = 5e-3
 
 
 def solve_exact(game: Game, fleet: Fleet, rule: PlaceRule | None, may_move: Array) -> Terms:
-    """Place the UAVs, by their own search or by `rule`; let users move; solve the contests."""
-    terms = terms_for_volumes(game, fleet, rough_volumes(game, fleet))
-    everyone = np.ones(len(fleet), bool)
-    for placing in range(1, MAX_PLACINGS + 1):
-        fleet, gain = _place(game, fleet, terms, rule, everyone)
-        terms = terms_for_volumes(game, fleet, rough_volumes(game, fleet))
+    """Place the UAVs, by their own search or by `rule`; let users move; solve the contests.
+
+    If the UAVs never stop moving, return the terms that tempt them least.
+    """
+    best = terms_for_volumes(game, fleet, rough_volumes(game, fleet))
+    everyone, least_gain = np.ones(len(fleet), bool), np.inf
+    uav_xy, _ = _places(game, fleet, best, rule, everyone)
+    for placing in range(1, (RULE_PLACINGS if rule else MAX_PLACINGS) + 1):
+        fleet, terms, may_move = _settle(game, fleet.at(uav_xy), rule, may_move)
+        if rule and placing == RULE_PLACINGS:
+            return terms
+        uav_xy, utility = _places(game, fleet, terms, rule, everyone)
+        gain = (utility - score(game, terms).uav_utility).max() / game.budget
+        if gain < least_gain:
+            best, least_gain = terms, gain
+        if gain <= WORTH_MOVING and (placing > 1 or gain * len(fleet) <= WORTH_A_SECOND_MOVE):
+            break
+    return best
+
+
+def _settle(
+    game: Game, fleet: Fleet, rule: PlaceRule | None, may_move: Array
+) -> tuple[Fleet, Terms, Array]:
+    """Let users change UAV, at rough terms and then at exact ones, until none will."""
+    for volumes in (rough_volumes, equilibrium_volumes):
+        terms = terms_for_volumes(game, fleet, volumes(game, fleet))
         while (moved := (uav_of := associate(game, terms, may_move)) != fleet.uav_of).any():
             may_move = may_move & ~moved
             touched = np.isin(np.arange(len(fleet)), [uav_of[moved], fleet.uav_of[moved]])
             fleet = make_fleet(game, uav_of, fleet.uav_xy, fleet.accuracy)
-            terms = terms_for_volumes(game, fleet, rough_volumes(game, fleet))
-            fleet, _ = _place(game, fleet, terms, rule, touched)
-            terms = terms_for_volumes(game, fleet, rough_volumes(game, fleet))
-            gain = np.inf if placing == 1 else gain
-        if placing >= RULE_PLACINGS if rule else gain <= WORTH_MOVING * game.budget:
-            break
-    return terms_for_volumes(game, fleet, equilibrium_volumes(game, fleet))
+            fleet = fleet.at(_places(game, fleet, replace(terms, uav_of=uav_of), rule, touched)[0])
+            terms = terms_for_volumes(game, fleet, volumes(game, fleet))
+    return fleet, terms, may_move
 
 
-def _place(
+def _places(
     game: Game, fleet: Fleet, terms: Terms, rule: PlaceRule | None, chosen: Array
-) -> tuple[Fleet, float]:
-    """Move the chosen UAVs. Also returns the most that one expects to gain by its search."""
-    part, uav_xy, gain = fleet.only(game, chosen), fleet.uav_xy.copy(), 0.0
+) -> tuple[Array, Array]:
+    """Every position once the chosen UAVs have moved, and the utility that their search expects."""
+    part, uav_xy, utility = fleet.only(game, chosen), fleet.uav_xy.copy(), np.array(np.inf)
     if rule:
         uav_xy[chosen] = rule(game, part, terms.upload_bits, terms.power_w)
     else:
-        now = score(game, terms)
-        rivals = rivals_of(fleet.accuracy * now.volume_bits)
-        uav_xy[chosen], value = best_places(game, part, now.volume_bits[chosen], rivals[chosen])
-        gain = (value - now.uav_utility[chosen]).max()
-    return fleet.at(uav_xy), gain
+        volume = terms.volume_bits
+        rivals = rivals_of(fleet.accuracy * volume)
+        uav_xy[chosen], utility = best_places(game, part, volume[chosen], rivals[chosen])
+    return uav_xy, utility

@@ -34,6 +34,7 @@ class Grouping:
         self.fewest, self.most = params.min_cluster_users, params.max_cluster_users
         self.xy: list[complex] = user_xy.tolist()
         self.cluster_of: list[Cluster | None] = [None] * len(user_xy)
+        self.count = 0
         points = as_columns(user_xy)
         _, nearest = KDTree(points).query(
             points, NEIGHBOURHOOD * self.most, distance_upper_bound=2 * self.radius_m
@@ -155,15 +156,21 @@ class Grouping:
     def _assign(self, users: tuple[int, ...], cluster: Cluster | None) -> None:
         for user in users:
             self._journal.append((user, self.cluster_of[user]))
-            self.cluster_of[user] = cluster
+            self._set(user, cluster)
+
+    def _set(self, user: int, cluster: Cluster | None) -> None:
+        # A cluster is counted at its first user.
+        for change, which in ((-1, self.cluster_of[user]), (1, cluster)):
+            if which and which.users[0] == user:
+                self.count += change
+        self.cluster_of[user] = cluster
 
     def mark(self) -> int:
         return len(self._journal)
 
     def undo(self, mark: int) -> None:
         while len(self._journal) > mark:
-            user, cluster = self._journal.pop()
-            self.cluster_of[user] = cluster
+            self._set(*self._journal.pop())
 
     def commit(self) -> None:
         self._journal.clear()

@@ -3,7 +3,7 @@
 import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -80,7 +80,7 @@ def run_mechanism(
     offers = _call(mechanism, _market(game, fleet, rng))
     params = game.params
     if len(offers) < 2:
-        raise NoGame(f"market.mechanism made {len(offers)} offers, and a game needs two UAVs.")
+        raise NoGame(f"A game needs two UAVs, and market.mechanism offered {len(offers)}.")
     if len(offers) > (params.max_uavs or len(offers)):
         raise InputError(
             f"market.mechanism made {len(offers)} offers, but market.max_uavs is {params.max_uavs}."
@@ -132,7 +132,8 @@ def _market(game: Game, fleet: Fleet, rng: np.random.Generator) -> Market:
 def _call(mechanism: Mechanism, market: Market) -> list[Offer]:
     try:
         made = mechanism(market)
-        offers: list[Offer] = list(made) if isinstance(made, Iterable) else [made]
+        several = isinstance(made, Iterable) and not isinstance(made, Offer)
+        offers: list[Any] = list(made) if several else [made]
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if frame.filename == frames[:2][-1].filename][-1]

@@ -1,108 +1,119 @@
-"""Where a UAV hovers: the search for its best utility, and the rule of the shortest upload."""
+"""A UAV's search for its best position, together with the volume that it would buy there.
+
+Utility has ridges and several peaks, so a scan of the whole range picks starts for a pattern
+search. It is thorough only where what depends on position is a real part of the budget.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from .fleet import Block, Fleet
-from .leaders import links_at, top_volume, utility
-from .model import LN2, TINY, Array, Game, snr_per_watt, squared
+from .leaders import cost, links_at, top_volume, utility
+from .model import Array, Game, least_cpu_hz, reward, running_cost
 
 
-def _ring(count: int, turn: float = 0.0) -> Array:
-    return np.exp(2j * np.pi * (np.arange(count) + turn) / count)
+@dataclass(frozen=True)
+class Effort:
+    rings: tuple[int, ...]
+    """The points on each of the scan's rings, out to the edge of the range."""
+    near_volumes: tuple[float, ...]
+    """Multiples of the present volume, tried at each point."""
+    top_volumes: tuple[float, ...]
+    """Parts of the greatest volume, tried too."""
+    volume_zooms: tuple[float, ...]
+    starts: int
+    steps: int
+    shrink: float
 
 
-# The first scan: the centre and three rings, as parts of the way to the edge of the range.
-SCAN_DIRECTIONS = np.concatenate([_ring(1), _ring(6), _ring(10, 0.5), _ring(14)])
-SCAN_REACH = np.repeat([0, 0.33, 0.67, 1], [1, 6, 10, 14])
-SCAN_VOLUMES = np.array([0.85, 1, 1.15, np.inf])
-LEAST_SCAN_VOLUME = 1e-4
+QUICK = Effort((6, 10, 14), (0.85, 1, 1.15), (1,), (), starts=1, steps=6, shrink=0.55)
+THOROUGH = Effort(
+    (6, 12, 18, 28),
+    (0.8, 0.88, 0.94, 1, 1.06, 1.13, 1.25),
+    (0.04, 0.12, 0.22, 0.34, 0.47, 0.6, 0.74, 0.88, 1),
+    (0.07, 0.014),
+    starts=5,
+    steps=14,
+    shrink=0.75,
+)
+THOROUGH_STAKE = 0.01
+LEAST_VOLUME = 1e-4
+ZOOM = np.linspace(-1, 1, 9)
 
-# Then a pattern that shrinks and turns, so that it does not stall on a ridge.
-PATTERN_MOVES = np.repeat(np.append(0, _ring(8)), 3)
+# The pattern stays or goes one of eight ways, each with three volumes. It turns as it shrinks.
+PATTERN_MOVES = np.repeat(np.append(0, np.exp(2j * np.pi * np.arange(8) / 8)), 3)
 PATTERN_VOLUMES = np.tile([0, -1, 1], 9)
-PATTERN_STEPS = 6
-PATTERN_SHRINK = 0.55
 PATTERN_TURN = np.exp(0.3j)
 FIRST_MOVE = 0.2
-FIRST_VOLUME_STEP = 0.06
-
-MINIMAX_BISECTIONS = 50
+FIRST_VOLUME_STEP = 0.04
 
 
 def best_places(game: Game, fleet: Fleet, volume: Array, rivals: Array) -> tuple[Array, Array]:
-    """Search position and volume together for each UAV's best utility against its rivals.
-
-    Returns the positions and the utilities. The search is not convex and proves nothing.
-    """
-    radius_m = game.params.coverage_radius_m
+    """The best position found for each UAV against its rivals' total score, and its utility."""
 
     def search(block: Block) -> Array:
-        accuracy, against = fleet.accuracy[block.uavs, None], rivals[block.uavs, None]
-        rows = np.arange(len(block.uavs))[:, None]
-
-        def best_of(places: Array, volumes: Array) -> tuple[Array, Array, Array]:
-            links = links_at(game, block, places)
-            volumes = np.minimum(volumes, top_volume(game, links))
-            values = utility(game, links, volumes, accuracy, against)
-            best = values.argmax(axis=1)[:, None]
-            return places[rows, best], volumes[rows, best], values[rows, best]
-
-        edge = block.into_range(block.centre + 2 * radius_m * SCAN_DIRECTIONS, radius_m)
-        edge -= block.centre
-        places = np.hstack([fleet.uav_xy[block.uavs, None], block.centre + edge * SCAN_REACH])
-        bits = volume[block.uavs, None]
-        bits = np.where(bits > 0, bits, LEAST_SCAN_VOLUME * block.data_bits.sum(axis=0))
-        place, bits, value = best_of(
-            np.repeat(places, len(SCAN_VOLUMES), axis=1),
-            bits * np.tile(SCAN_VOLUMES, places.shape[1]),
+        place, bits, accuracy, against = (
+            values[block.uavs, None] for values in (fleet.uav_xy, volume, fleet.accuracy, rivals)
         )
-        move, step = FIRST_MOVE * abs(edge).max(axis=1, keepdims=True), FIRST_VOLUME_STEP
-        for _ in range(PATTERN_STEPS):
-            places = block.into_range(place + move * PATTERN_MOVES, radius_m)
-            place, bits, value = best_of(places, bits * (1 + step * PATTERN_VOLUMES))
-            move, step = move * PATTERN_SHRINK * PATTERN_TURN, step * PATTERN_SHRINK
-        return np.hstack([place, value])
+        links = links_at(game, block, place)
+        bits = np.minimum(bits, top_volume(game, links))
+        training = running_cost(game, bits, least_cpu_hz(game, bits), 0 * bits)
+        stake = cost(game, links, bits) - training
+        if links.cap is not links.knee:
+            # The deadline binds, so the position also decides how much can be bought.
+            stake += reward(game, accuracy * bits, against)
+        effort = THOROUGH if stake.max() > THOROUGH_STAKE * game.budget else QUICK
+        bits = np.where(bits > 0, bits, LEAST_VOLUME * top_volume(game, links))
+        return _search(game, block, place, bits, accuracy, against, effort)
 
     place, value = fleet.gather(search).T
-    return place, value.real
+    return place, np.real(value)
 
 
-def minimax_places(game: Game, fleet: Fleet, upload_bits: Array, power_w: Array) -> Array:
-    """The positions that minimise each cluster's longest upload, for fixed uploads and powers.
+def _search(
+    game: Game,
+    block: Block,
+    place: Array,
+    bits: Array,
+    accuracy: Array,
+    rivals: Array,
+    effort: Effort,
+) -> Array:
+    """Rows of the best position and its utility."""
+    radius_m, count = game.params.coverage_radius_m, len(place)
+    rows = np.arange(count)[:, None]
 
-    An upload ends within a time nu only in a disc around its user, whose squared radius is
-    (g0 P / (2^(x/(b nu)) - 1))^(2/alpha) H^2 - H^2, with g0 the gain from overhead. Bisect on nu.
-    """
-    params = game.params
+    def best_of_runs(places: Array, volumes: Array, run: int) -> tuple[Array, Array, Array]:
+        links = links_at(game, block, places)
+        volumes = np.minimum(volumes, top_volume(game, links))
+        values = utility(game, links, volumes, accuracy, rivals)
+        best = values.reshape(count, -1, run).argmax(axis=2) + np.arange(0, values.shape[1], run)
+        return places[rows, best], volumes[rows, best], values[rows, best]
 
-    def minimax(block: Block) -> Array:
-        users, size = block.user_xy[..., 0] - block.centre[:, 0], block.size[:, 0]
-        nats_per_hz = upload_bits[block.users] * LN2 * size / params.bandwidth_hz
-        power = power_w[block.users]
-        overhead = snr_per_watt(params, 0 * users, size) * power
-        low = (nats_per_hz / np.log1p(overhead)).max(axis=0)
-        high = (nats_per_hz / np.log1p(snr_per_watt(params, users, size) * power)).max(axis=0)
-        best = np.zeros(len(size), complex)
-        for _ in range(MINIMAX_BISECTIONS):
-            time_s = (low + high) / 2 + TINY
-            spare = overhead / (np.expm1(nats_per_hz / time_s) + TINY)
-            radii = params.altitude_m**2 * (spare ** (2 / params.path_loss_exponent) - 1)
-            point, found = _common_point(users, radii.clip(0, params.coverage_radius_m**2))
-            best = np.where(found & (high > 0), point, best)
-            low, high = np.where(found, low, time_s), np.where(found, time_s * (high > 0), high)
-        return block.into_range(block.centre + best[:, None], params.coverage_radius_m)[:, 0]
+    turns = np.concatenate([(np.arange(n) + i / 2) / n for i, n in enumerate(effort.rings)])
+    reach = np.repeat(np.arange(1, len(effort.rings) + 1) / len(effort.rings), effort.rings)
+    far = block.centre + 2 * radius_m * np.exp(2j * np.pi * turns)
+    edge = block.into_range(far, radius_m) - block.centre
+    places = np.hstack([place, block.centre, block.centre + edge * reach])
+    tops = top_volume(game, links_at(game, block, places))[..., None]
+    near = bits[..., None] * effort.near_volumes + 0 * tops
+    volumes = np.concatenate([near, tops * effort.top_volumes], axis=2)
+    run = volumes.shape[2]
+    place, bits, value = best_of_runs(places.repeat(run, axis=1), volumes.reshape(count, -1), run)
+    # A peak in volume can be a sharp kink, which the scan's few volumes would miss.
+    for width in effort.volume_zooms:
+        volumes = (bits[..., None] * (1 + width * ZOOM)).reshape(count, -1)
+        place, bits, value = best_of_runs(place.repeat(len(ZOOM), axis=1), volumes, len(ZOOM))
 
-    return fleet.gather(minimax)
-
-
-def _common_point(centres: Array, squared_radii: Array) -> tuple[Array, Array]:
-    """A point in all discs, if there is one: then a centre or a crossing of two circles is."""
-    apart = centres[None] - centres[:, None]
-    span = squared(apart) + TINY
-    along = np.clip((1 + (squared_radii[:, None] - squared_radii[None]) / span) / 2, -1e9, 1e9)
-    across = np.sqrt(np.maximum(squared_radii[:, None] / span - along**2, 0))
-    points = (centres[:, None] + apart * (along + 1j * across)).reshape(-1, centres.shape[1])
-    outside = (squared(points[:, None] - centres) - squared_radii).max(axis=1)
-    columns = np.arange(centres.shape[1])
-    best = outside.argmin(axis=0)
-    return points[best, columns], outside[best, columns] <= 1e-12 * squared_radii.max(axis=0)
+    starts = np.argsort(-value, axis=1, kind="stable")[:, : effort.starts]
+    place, bits = place[rows, starts], bits[rows, starts]
+    move, step = FIRST_MOVE * abs(edge).max(axis=1)[:, None, None], FIRST_VOLUME_STEP
+    for _ in range(effort.steps):
+        places = (place[..., None] + move * PATTERN_MOVES).reshape(count, -1)
+        volumes = (bits[..., None] * (1 + step * PATTERN_VOLUMES)).reshape(count, -1)
+        places = block.into_range(places, radius_m)
+        place, bits, value = best_of_runs(places, volumes, len(PATTERN_MOVES))
+        move, step = move * effort.shrink * PATTERN_TURN, step * effort.shrink
+    best = value.argmax(axis=1)[:, None]
+    return np.hstack([place[rows, best], value[rows, best]])

@@ -11,10 +11,10 @@ from .cover import cover
 from .exact import PlaceRule, solve_exact
 from .fleet import Fleet, centred_fleet, centroids, fleet_of
 from .mechanism import ROUNDING, Mechanism, run_mechanism
+from .minimax import minimax_places
 from .model import UNSERVED, Array, Game, NoGame, Terms
 from .paper.joint import anneal_uploads, solve_jointly
 from .paper.pso import pso_places
-from .position import minimax_places
 
 # Annealing and golden section go user by user, and DBSCAN's memory is quadratic in a crowd.
 MAX_PAPER_USERS = 5_000
