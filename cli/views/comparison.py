@@ -35,7 +35,7 @@ def print_comparison(comparison: Comparison) -> None:
             causes = ", ".join(f"{cause} on {count}" for cause, count in row.failures.items())
             say(f"- {row.case.label}: {causes} of {len(seeds)} seeds")
     if comparison.resumed:
-        say(f"\nResumed: {comparison.resumed:,} trials were already finished.")
+        say(f"\nTrials found already finished: {comparison.resumed:,}.")
 
 
 def print_reproduction(reproduction: Reproduction) -> None:

@@ -1,10 +1,14 @@
 """Running trials: in this process, in one worker process a core, or on a Ray cluster."""
 
+import os
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, as_completed
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 from ... import InputError, WorkError
 from ..learn.workers import Compute, map_on_ray
@@ -12,7 +16,7 @@ from ..task.scenario import Scenario
 from .measures import Measure, Outcome, take
 from .store import inputs_digest
 
-_IDLE_EXIT_S = 5  # so that workers do not outlive a parent that was killed
+_WATCH_S = 0.5
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -57,18 +61,19 @@ def _in_processes(
     from joblib.externals.loky import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(
-        processes,
-        timeout=_IDLE_EXIT_S,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-        env=_ONE_THREAD,
+        processes, initializer=_serve_parent, initargs=(os.getpid(),), env=_ONE_THREAD
     )
+    waiting = enumerate(jobs)
+    running: dict[Future[Outcome], int] = {}
     try:
-        pending: dict[Future[Outcome], int] = {
-            pool.submit(run, job): index for index, job in enumerate(jobs)
-        }
-        for future in as_completed(pending):
-            yield pending[future], future.result()
+        while True:
+            # The pool cannot be stopped cleanly while jobs wait beyond its own short queue.
+            for index, job in islice(waiting, 2 * processes - len(running)):
+                running[pool.submit(run, job)] = index
+            if not running:
+                return
+            finished = next(as_completed(running))
+            yield running.pop(finished), finished.result()
     except BrokenExecutor as error:
         raise WorkError(
             "A worker process died, perhaps for lack of memory. Run the comparison again with "
@@ -76,3 +81,16 @@ def _in_processes(
         ) from error
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _serve_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_S)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere a launcher may stand between the two
+        threading.Thread(target=watch, daemon=True).start()

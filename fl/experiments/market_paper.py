@@ -131,7 +131,7 @@ def _best(sweep: Comparison, metric: str) -> Claim:
 def _gain(sweep: Comparison, baseline: str, users: int, claimed: float) -> Claim:
     found = change(sweep.row(OURS, users), sweep.row(baseline, users), "uav_utility")
     return Claim(
-        f"UAVs gain {claimed:.0%} over {baseline} at {users} users (Fig. 8)",
+        f"UAVs gain {claimed:.0%} over {baseline} at {users} users",
         _percent(found.mean, found.margin),
         "the paired interval is above zero, and reaches the paper's figure",
         found.is_positive and (found.high or 0) >= claimed,

@@ -1,5 +1,9 @@
 """`compare` and `reproduce`, from the command line to their files."""
 
+import signal
+import subprocess
+import sys
+import time
 from dataclasses import replace
 
 import pytest
@@ -71,7 +75,7 @@ def test_reproduce_market(tmp_path, monkeypatch):
         monkeypatch.setitem(market_paper.STUDIES, name, replace(study, methods=methods))
     ran = cli("reproduce", "market", "--seeds", 3, "--out", tmp_path, "--workers", 1)
     assert "With more bandwidth, users lose (Fig. 5): holds" in ran.out
-    assert "over uniform at 40 users (Fig. 8): does not hold" in ran.out
+    assert "over uniform at 40 users: does not hold" in ran.out
     for number in range(4, 9):
         assert_drawn(tmp_path / f"figure-{number}")
 
@@ -85,3 +89,21 @@ def test_reproduce_swarm(tmp_path):
     assert "4.86619" in ran.out
     for number in range(3, 8):
         assert_drawn(tmp_path / f"figure-{number}")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=lambda stop: stop.name)
+def test_a_stopped_comparison_keeps_its_trials_and_leaves_no_worker(tmp_path, stop):
+    script = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "from uavchain.cli.app import main; main()"
+    )
+    arguments = ["compare", "-m", "exact", "--out", str(tmp_path), "--workers", "2"]
+    process = subprocess.Popen(
+        [sys.executable, "-c", script, *arguments, "--seeds", "2000"], stderr=subprocess.PIPE
+    )
+    while len(list(tmp_path.glob("trials/*.json"))) < 5 and process.poll() is None:
+        time.sleep(0.05)
+    process.send_signal(stop)
+    errors = process.communicate(timeout=60)[1]  # a worker left alive would hold the pipe open
+    assert b"Traceback" not in errors
+    assert "already finished" in cli(*arguments[:-1], 1, "--seeds", 10).out
