@@ -55,10 +55,15 @@ def methods_named(names: Iterable[str], *, exact_is_scheduler: bool = False) -> 
     known |= UPLINK_SAVERS | BEHAVIOURS
     if exact_is_scheduler or company & SCHEDULERS.keys():
         known |= SCHEDULERS
-    return {
+    methods = {
         name: {key: value for part in each for key, value in _overrides(part, known).items()}
         for name, each in parts.items()
     }
+    # A mechanism goes by its function's name, unless another method does too.
+    short = [re.sub(r"[^+=]*\.py:", "", name) for name in methods]
+    return (
+        methods if len(set(short)) < len(short) else dict(zip(short, methods.values(), strict=True))
+    )
 
 
 def _overrides(name: str, known: Methods) -> dict[str, Any]:

@@ -168,6 +168,8 @@ def test_a_search_that_finds_nothing_is_not_credited_with_the_exact_schedule():
         ("swarm-paper", None, {}, "schedule", "exact"),
         ("default", ["topk+lag", "no-skip"], {}, "training", "topk+lag"),
         ("default", None, {"swarm.upload_threshold": [0.1, 1]}, "training", "scenario"),
+        ("default", ["some/mine.py:flat", "exact"], {}, "market", "flat"),
+        ("default", ["a.py:flat", "b.py:flat"], {}, "market", None),
         ("default", "cheats", {}, "training", "honest"),
         ("default", ["market.bandwidth_hz=1e+6+uniform"], {}, "market", None),
     ],
