@@ -89,7 +89,8 @@ def _house_everyone(grouping: Grouping, room: float) -> None:
     for user in grouping.loneliest_first:
         if grouping.is_free(user):
             grouping.commit()
-            _house(grouping, (user,), frozenset(), 0, SEARCH_DEPTH, Allowance(SEARCH_TRIES, room))
+            depth = SEARCH_DEPTH if grouping.count < room else 0
+            _house(grouping, (user,), frozenset(), 0, depth, Allowance(SEARCH_TRIES, room))
 
 
 def _house(
@@ -116,8 +117,9 @@ def _house(
         if _house(grouping, waiting[1:], fixed | {user}, spare, depth, allowance):
             return True
         grouping.undo(mark)
-    options = [c for c in grouping.smallest_clusters(user) if fixed.isdisjoint(c.users)]
-    for cluster in sorted(options, key=grouping.displaced_by) if depth else ():
+    options = grouping.smallest_clusters(user) if depth else []
+    options = [cluster for cluster in options if fixed.isdisjoint(cluster.users)]
+    for cluster in sorted(options, key=grouping.displaced_by):
         if allowance.tries <= 0:
             break
         allowance.tries -= 1
