@@ -61,7 +61,7 @@ def profile(mnist: dict[str, Any]) -> None:
     work.check, work.remember = timed("check", work.check), timed("check", work.remember)
     runner.play_round = timed("play", runner.play_round)
     with tempfile.TemporaryDirectory() as scratch:
-        deploy("default", W1 | mnist, directory=Path(scratch, "task"))
+        deploy("default", W1 | mnist, task=Path(scratch, "task"))
         settled = runner.run_rounds(
             Path(scratch, "task"),
             on_round=lambda _: marks.append({**spent, "all": time.perf_counter()}),

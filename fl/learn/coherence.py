@@ -10,6 +10,7 @@ over all dense and convolutional layers. Random signs give 1; training gives 10 
 
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeGuard
 
 import numpy as np
 import torch
@@ -50,7 +51,7 @@ def layer_inputs(network: Network, model: Vector, images: Images, seed: int) -> 
         hooks = [
             module.register_forward_pre_hook(partial(record, f"{name}.weight"))
             for name, module in replica.module.eval().named_modules()
-            if f"{name}.weight" in spans and _is_plain(module)
+            if f"{name}.weight" in spans and _is_plain(module) and module.weight.requires_grad
         ]
         replica.forward(network.inputs(images.pixels[:count]), seed)
         for hook in hooks:
@@ -69,7 +70,7 @@ def coherence(trace: Rows, layers: list[Layer]) -> float:
     return together / apart if apart else 0.0
 
 
-def _is_plain(module: nn.Module) -> bool:
+def _is_plain(module: nn.Module) -> TypeGuard[nn.Linear | nn.Conv2d]:
     return isinstance(module, nn.Linear) or (isinstance(module, nn.Conv2d) and module.groups == 1)
 
 

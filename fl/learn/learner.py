@@ -70,7 +70,7 @@ class Learner:
         else:
             finished = map_on_ray(partial(_on_one_core, run), work, self.compute.ray, int(on_gpu))
         updates = {}
-        with _settings_kept():
+        with _settings_kept(), contextlib.closing(finished):
             for place, update in finished:
                 updates[order[place]] = update
                 if progress is not None:

@@ -16,6 +16,7 @@ from .images import Images
 from .layout import Vector
 from .network import Network
 from .params import TrainingParams
+from .workers import is_abandoned
 
 Step = Callable[[Sequence[Tensor]], None]
 
@@ -37,6 +38,8 @@ def local_update(
         weights = [w for w in replica.module.train().parameters() if w.requires_grad]
         step = _optimizer(weights, params)
         for inputs, labels in _batches(network, samples, params, device, rng):
+            if is_abandoned():
+                break
             seed += 1
             if params.precision == "bf16":
                 with torch.autocast(device.type, torch.bfloat16):

@@ -32,7 +32,7 @@ DENSE_NOVELTY, SPARSE_NOVELTY = 0.001, 0.02
 DENSE_COHERENCE, SPARSE_COHERENCE, WHOLE_COHERENCE = 1.6, 1.3, 1.45
 # Keeping the largest values gives noise some of the coherence of whatever it was added to.
 BORROWED_COHERENCE = 0.12
-# A compressed update that touches fewer traced weights gets the benefit of the doubt.
+# If compression or a tiny model leaves it fewer weights, an update gets the benefit of the doubt.
 WEIGHTS_TO_FIT, WEIGHTS_TO_TELL_NOISE = 32, 800
 WEIGHTS_PER_TERM = 3  # a fit with as many terms as weights would explain anything
 RIDGE = 1e-8
@@ -52,8 +52,11 @@ def check(
     past, fresh = recall(history, layout), summarise(layout, updates)
     known = np.concatenate([summarise(layout, [model]).traces, past.traces, fresh.traces])
     touched = np.count_nonzero(fresh.traces, axis=1)
-    dense = 2 * touched >= known.shape[1]
+    count, traced = known.shape
+    dense = (2 * touched >= traced) & (count * WEIGHTS_PER_TERM <= traced)
     (layers,) = learner.map(lambda w: layer_inputs(learner.network, w, images, seed), [model])
+    layer_weights = sum(layer.span.stop - layer.span.start for layer in layers)
+    few_by_design = compressed or layer_weights < 2 * WEIGHTS_TO_TELL_NOISE
     new_parts = (
         learner.map(partial(_unexplained, count=len(updates)), [known])[0] if dense.any() else []
     )
@@ -61,15 +64,14 @@ def check(
     def fault(index: int) -> str | None:
         if not updates[index][: layout.size.weights].any():
             return UNCHANGED
-        if compressed and touched[index] < WEIGHTS_TO_FIT:
+        if few_by_design and touched[index] < WEIGHTS_TO_FIT:
             return None
         if not touched[index] or _repeats(fresh.fingerprints[index], past.fingerprints):
             return REPEATED
+        telling = [] if few_by_design and touched[index] < WEIGHTS_TO_TELL_NOISE else layers
         if dense[index]:
-            return _dense_fault(new_parts[index], layers)
-        can_tell_noise = not compressed or touched[index] >= WEIGHTS_TO_TELL_NOISE
-        seen = known[: len(known) - len(updates) + index + 1]
-        return _sparse_fault(seen, layers if can_tell_noise else [])
+            return _dense_fault(new_parts[index], telling)
+        return _sparse_fault(known[: count - len(updates) + index + 1], telling)
 
     return learner.map(fault, range(len(updates)))
 

@@ -3,7 +3,8 @@
 import logging
 import os
 import socket
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ R = TypeVar("R")
 
 MAX_WORKERS = 1024
 CONNECT_TIMEOUT_S = 5
+_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,25 @@ class Compute:
 
 def map_on_threads(
     function: Callable[[T], R], jobs: Sequence[T], threads: int
-) -> Iterator[tuple[int, R]]:
-    """Each job's index and result. Leaving early drops the jobs that have not started."""
-    pool = ThreadPoolExecutor(threads)
+) -> Generator[tuple[int, R], None, None]:
+    """Each job's index and result. Closing it early, as Ctrl-C does, abandons the rest."""
+    left = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_thread, "left", left))
     try:
         yield from enumerate(pool.map(function, jobs))
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        left.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def is_abandoned() -> bool:
+    """Whether nobody waits for this thread's job any more. A long job should ask often."""
+    return hasattr(_thread, "left") and _thread.left.is_set()
 
 
 def map_on_ray(
     function: Callable[[T], R], jobs: Sequence[T], address: str, gpus: int = 0
-) -> Iterator[tuple[int, R]]:
+) -> Generator[tuple[int, R], None, None]:
     """Each job's index and result, as it finishes. Ray repeats a job whose worker dies.
 
     The function is sent once, with all that it holds. Every node needs uavchain installed.

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import ray
 from ray.cluster_utils import Cluster
-from uavchain import InputError, WorkError
+from uavchain import Compute, InputError, WorkError, compare
 from uavchain.fl.learn.workers import map_on_ray
 
 folder = Path(sys.argv[1])
@@ -71,6 +71,10 @@ try:
     del os.environ["NODE"]
     found["cnn"] = [digest("cnn"), digest("cnn", cluster.address)]
     found["squares"] = sorted(map_on_ray(lambda n: n * n, [3, 4, 5], cluster.address))
+    found["compare"] = [
+        compare(methods=["exact", "uniform"], seeds=2, compute=compute).to_json()
+        for compute in (Compute(1), Compute(ray=cluster.address))
+    ]
     found["refused"] = failure(refuse, cluster.address)
     found["crashed"] = failure(lambda n: 1 / n, cluster.address)
     found["no gpu"] = failure(abs, cluster.address, gpus=1)

@@ -203,3 +203,19 @@ def test_a_model_that_fails_in_training_gives_one_error():
     fleet = learner(lambda *_: OnlyPairs(784, 10))
     with pytest.raises(WorkError, match=r"the model failed.*model\.factory"):
         fleet.train(fleet.initial(), jobs(5))
+
+
+def test_an_interrupted_round_does_not_wait_for_its_long_jobs():
+    steps = []
+
+    class Failing(nn.Linear):
+        def forward(self, images):
+            steps.append(len(images))
+            if len(images) == 5:
+                raise KeyboardInterrupt
+            return super().forward(images.flatten(1))
+
+    fleet = learner(lambda *_: Failing(784, 10), batch=4, epochs=1000)
+    with pytest.raises(KeyboardInterrupt):
+        fleet.train(fleet.initial(), jobs(401, 400))
+    assert len(steps) < 50_000

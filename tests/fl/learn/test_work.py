@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+import torch
 from support.learning import digits, jobs, learner, noisy_model
+from torch import nn
 from uavchain.fl.learn import history, work
 from uavchain.fl.learn.cheats import FORGERIES, Seen, forge
 from uavchain.fl.learn.codec import Codec
@@ -93,3 +95,25 @@ def test_the_history_stops_growing(monkeypatch):
 def test_a_trace_of_a_large_model_is_bounded_and_reaches_every_tensor():
     spans = history.trace_spans(Layout((("a", (5000, 5000)), ("b", (7,)), ("c", (900, 900)))))
     assert {name: s.stop - s.start for name, s in spans.items()} == {"a": 16381, "b": 7, "c": 16380}
+
+
+def only_norms_train(shape, classes):
+    model = noisy_model(shape, classes)
+    model(torch.zeros(2, *shape))
+    model.requires_grad_(False)[1].requires_grad_(True)
+    return model
+
+
+def tiny_model(_, classes):
+    return nn.Sequential(nn.AvgPool2d(7), nn.Flatten(), nn.Linear(16, classes))
+
+
+@pytest.mark.parametrize("model", [tiny_model, only_norms_train])
+def test_honest_updates_pass_when_they_outnumber_the_trained_weights(model):
+    fleet, past = learner(model), b""
+    weights = fleet.initial()
+    for number in range(10):
+        updates = fleet.train(weights, jobs(*[40] * 20, seed=number))
+        assert work.check(fleet, weights, updates, digits().validation, past, 0) == [None] * 20
+        weights = merge(weights, updates, [0.05] * 20)
+        past = work.remember(past, fleet.layout, updates)

@@ -15,7 +15,7 @@ def test_ray_gives_a_local_runs_bits_even_if_a_node_dies_mid_round(tmp_path):
     command = loopback.loopback_only([sys.executable, script, tmp_path], tmp_path)
     subprocess.run(**command, check=True, timeout=400)
     found = json.loads((tmp_path / "found.json").read_text())
-    for local, on_ray in (found["cnn"], found["killed"]):
+    for local, on_ray in (found["cnn"], found["killed"], found["compare"]):
         assert local == on_ray
     assert found["was mid-job"]
     assert found["squares"] == [[0, 9], [1, 16], [2, 25]]
