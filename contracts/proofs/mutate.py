@@ -98,7 +98,7 @@ def failing_tests(sources: dict[str, str]) -> list[str]:
     for choice in ("--no-match-test", "--match-test"):
         run = subprocess.run(
             ["forge", "test", "--json", choice, "Fuzz|invariant|500"],
-            env=os.environ | {"ARTIFACT": str(MUTANT)},
+            env=os.environ | {"ARTIFACT": str(MUTANT), "FOUNDRY_INVARIANT_SHRINK_RUN_LIMIT": "0"},
             stdout=subprocess.PIPE,
             check=False,
         )

@@ -124,8 +124,15 @@ contract ApproveTest is Fixture {
 
     /// @dev As on a node that was reset, where a new task gets the old one's address.
     function test_approvalsAreNotReplayedUnderAnotherTaskId() public {
-        domain.taskId = "another";
+        Terms memory later = terms();
+        later.taskId = "another";
+        launch(later, BUDGET_WEI, 2);
+        domain.taskId = terms().taskId;
         refuse(proposal(), approvals(proposal()), IUavTask.NotInCommittee.selector);
+
+        domain.taskId = later.taskId;
+        settle(proposal());
+        task.finish(finishVotes());
     }
 
     function test_approvalsAreNotReplayedOnAnotherChain() public {
