@@ -6,10 +6,12 @@ Each time is a whole `solve_market` call, with the certificate and the result.
 """
 
 import resource
+import runpy
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -21,7 +23,9 @@ from uavchain.fl.task.positions import random_users
 from uavchain.game.market.cover import cover
 from uavchain.game.market.paper.dbscan import dbscan
 
-COVERAGE_LAYOUTS = (50, 1000)
+# The integer programme that the tests use.
+REFERENCE = Path(__file__).parents[1] / "tests/support/market_reference.py"
+COVERAGE_LAYOUTS = (50, 500)
 RACE_LAYOUTS = 30
 # Users on a square kilometre: the paper's 30 in 400 x 400 m, a city centre, and two crowds.
 DENSITIES = (187.5, 500, 5_000, 500_000)
@@ -35,19 +39,18 @@ def timed(preset: str, overrides: dict[str, Any]) -> tuple[float, MarketResult]:
 
 
 def coverage() -> None:
-    print("| Users | Layouts | Served by the cover | By DBSCAN |\n|---|---|---|---|")
+    most_users_served = runpy.run_path(str(REFERENCE))["most_users_served"]
+    print("| Users | Layouts | Served by the cover | Optimum | DBSCAN |\n|---|---|---|---|---|")
     for count in (30, 50):
         scenario = load_scenario("market-paper", {"users.count": count})
-        layouts = [random_users(scenario.users, seed).xy_m for seed in range(max(COVERAGE_LAYOUTS))]
-        served = np.array(
-            [
-                [np.mean(rule(scenario.market, xy) >= 0) for rule in (cover, dbscan)]
-                for xy in layouts
-            ]
-        )
+        params, served = scenario.market, []
+        for seed in range(max(COVERAGE_LAYOUTS)):
+            xy = random_users(scenario.users, seed).xy_m
+            ours, papers = (np.count_nonzero(rule(params, xy) >= 0) for rule in (cover, dbscan))
+            served.append([ours, most_users_served(params, xy), papers])
         for first in COVERAGE_LAYOUTS:
-            ours, papers = served[:first].mean(axis=0)
-            print(f"| {count} | {first:,} | {ours:.1%} | {papers:.1%} |")
+            shares = " | ".join(f"{mean / count:.2%}" for mean in np.mean(served[:first], axis=0))
+            print(f"| {count} | {first} | {shares} |")
 
 
 def race() -> None:

@@ -74,7 +74,7 @@ def _print_summary(result: MarketResult) -> None:
             f"{min(accuracies):.1%} to {max(accuracies):.1%} and have "
             f"{'not ' * (change > SETTLED_CHANGE)}settled: the last change was {change:.2%}."
         )
-    verdict = "This is an equilibrium" if result.equilibrium else "No pure equilibrium was found"
+    verdict = "This is an equilibrium" if result.equilibrium else "This is not a pure equilibrium"
     say(
         f"{verdict}. By deviating, a user could gain {gains.users:.2g}; a UAV, "
         f"{gains.user_share:.2g} by its user_share or {gains.moving:.2g} by moving too.",

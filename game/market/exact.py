@@ -11,7 +11,7 @@ from .gains import MOVING_TOLERANCE
 from .leaders import equilibrium_volumes, rough_volumes
 from .model import Array, Game, Terms, rivals_of
 from .outcome import score
-from .position import best_places
+from .position import QUICK, THOROUGH, Effort, best_places
 from .terms import terms_for_volumes
 
 PlaceRule = Callable[[Game, Fleet, Array, Array], Array]
@@ -32,12 +32,12 @@ def solve_exact(game: Game, fleet: Fleet, rule: PlaceRule | None, may_move: Arra
     """
     best = terms_for_volumes(game, fleet, rough_volumes(game, fleet))
     everyone, least_gain = np.ones(len(fleet), bool), np.inf
-    uav_xy, _ = _places(game, fleet, best, rule, everyone)
+    uav_xy, _ = _places(game, fleet, best, rule, everyone, QUICK)
     for placing in range(1, (RULE_PLACINGS if rule else MAX_PLACINGS) + 1):
         fleet, terms, may_move = _settle(game, fleet.at(uav_xy), rule, may_move)
         if rule and placing == RULE_PLACINGS:
             return terms
-        uav_xy, utility = _places(game, fleet, terms, rule, everyone)
+        uav_xy, utility = _places(game, fleet, terms, rule, everyone, THOROUGH)
         gain = (utility - score(game, terms).uav_utility).max() / game.budget
         if gain < least_gain:
             best, least_gain = terms, gain
@@ -56,13 +56,14 @@ def _settle(
             may_move = may_move & ~moved
             touched = np.isin(np.arange(len(fleet)), [uav_of[moved], fleet.uav_of[moved]])
             fleet = make_fleet(game, uav_of, fleet.uav_xy, fleet.accuracy)
-            fleet = fleet.at(_places(game, fleet, replace(terms, uav_of=uav_of), rule, touched)[0])
+            uav_xy, _ = _places(game, fleet, replace(terms, uav_of=uav_of), rule, touched, QUICK)
+            fleet = fleet.at(uav_xy)
             terms = terms_for_volumes(game, fleet, volumes(game, fleet))
     return fleet, terms, may_move
 
 
 def _places(
-    game: Game, fleet: Fleet, terms: Terms, rule: PlaceRule | None, chosen: Array
+    game: Game, fleet: Fleet, terms: Terms, rule: PlaceRule | None, chosen: Array, effort: Effort
 ) -> tuple[Array, Array]:
     """Every position once the chosen UAVs have moved, and the utility that their search expects."""
     part, uav_xy, utility = fleet.only(game, chosen), fleet.uav_xy.copy(), np.array(np.inf)
@@ -71,5 +72,5 @@ def _places(
     else:
         volume = terms.volume_bits
         rivals = rivals_of(fleet.accuracy * volume)
-        uav_xy[chosen], utility = best_places(game, part, volume[chosen], rivals[chosen])
+        uav_xy[chosen], utility = best_places(game, part, volume[chosen], rivals[chosen], effort)
     return uav_xy, utility

@@ -49,7 +49,9 @@ FIRST_MOVE = 0.2
 FIRST_VOLUME_STEP = 0.04
 
 
-def best_places(game: Game, fleet: Fleet, volume: Array, rivals: Array) -> tuple[Array, Array]:
+def best_places(
+    game: Game, fleet: Fleet, volume: Array, rivals: Array, most: Effort = THOROUGH
+) -> tuple[Array, Array]:
     """The best position found for each UAV against its rivals' total score, and its utility."""
 
     def search(block: Block) -> Array:
@@ -63,7 +65,7 @@ def best_places(game: Game, fleet: Fleet, volume: Array, rivals: Array) -> tuple
         if links.cap is not links.knee:
             # The deadline binds, so the position also decides how much can be bought.
             stake += reward(game, accuracy * bits, against)
-        effort = THOROUGH if stake.max() > THOROUGH_STAKE * game.budget else QUICK
+        effort = most if stake.max() > THOROUGH_STAKE * game.budget else QUICK
         bits = np.where(bits > 0, bits, LEAST_VOLUME * top_volume(game, links))
         return _search(game, block, place, bits, accuracy, against, effort)
 

@@ -26,7 +26,7 @@ def test_the_tables_fit_a_terminal_and_say_who_is_left_out():
 
 
 def test_terms_that_are_no_equilibrium_are_called_so():
-    assert "No pure equilibrium" in cli("market", "--set", "market.baseline=uniform").out
+    assert "not a pure equilibrium" in cli("market", "--set", "market.baseline=uniform").out
 
 
 def test_ids_stay_text(tmp_path):
