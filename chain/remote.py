@@ -13,7 +13,6 @@ from web3 import Web3
 from .. import InputError, WorkError
 from .rpc import Provider, Refused, Reverted, from_hex
 
-LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 BUSY_STATUSES = (429, 502, 503, 504)
 RETRY_PAUSES_S = (0.25, 1, 4, 10)
 SECRET_MIN_CHARS = 4  # Shorter parts of a URL, such as "v3", are too common to blank out.
@@ -43,6 +42,10 @@ def redact(url: str) -> str:
     return origin if port is None else f"{origin}:{port}"
 
 
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
 def _malformed() -> InputError:
     return InputError(
         "The node's URL is malformed. Write it as http://HOST:PORT or https://HOST/PATH, "
@@ -68,7 +71,7 @@ class RemoteProvider(Provider):
         self._url = url.strip()
         self._secrets = _secrets(self._url)
         self._session = requests.Session()
-        self._session.trust_env = urlsplit(self._url).hostname not in LOOPBACK_HOSTS
+        self._session.trust_env = not is_loopback(self._url)
         for logger in _REQUEST_LOGGERS:
             logger.addFilter(self._keeps_secrets)
 

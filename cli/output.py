@@ -3,7 +3,7 @@
 import json
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
@@ -44,7 +44,7 @@ def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
         console.print(Text(wrapped, style=style))
 
 
-def print_facts(facts: dict[str, object]) -> None:
+def print_facts(facts: Mapping[str, object]) -> None:
     """Print one labelled value a line."""
     width = max(map(len, facts)) + 2
     for label, value in facts.items():

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from .. import InputError
 from ..chain.embedded.store import snapshot
+from ..chain.remote import is_loopback
 from .task import files
-from .task.access import DEFAULT_DIRECTORY, PathName, TaskName, as_task, is_loopback
+from .task.access import DEFAULT_DIRECTORY, PathName, TaskName, as_task
 from .task.directory import PUBLIC_NAMES, TaskDirectory
 
 

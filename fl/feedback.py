@@ -5,12 +5,23 @@ from statistics import fmean
 
 from .. import Progress
 from .learn.workers import Compute
+from .task.loading import Overrides, Source, load_scenario
 from .task.market import MarketResult, solve_market
 from .task.scenario import Scenario
 
 SETTLED_CHANGE = 0.005
 MAX_PASSES = 6
 LEAST_ACCURACY = 1e-4  # the game needs every accuracy above zero
+
+
+def market(
+    scenario: Source = "default",
+    overrides: Overrides | None = None,
+    *,
+    progress: Progress | None = None,
+) -> MarketResult:
+    """Solve a scenario's data market. Only `market.accuracy_feedback` makes this train."""
+    return settled_market(load_scenario(scenario, overrides), progress)
 
 
 def settled_market(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..chain.audit import rules
 from ..chain.audit.report import Audit, Check, Finding, Round
-from ..chain.protocol import Status
+from ..chain.protocol import FULL_ACCURACY_BP, Status
 from ..chain.rpc import from_hex, to_hex
 from ..chain.signing import Domain, signer
 from .learn import checkpoint
@@ -19,6 +19,7 @@ from .task import archive
 from .task.directory import TaskDirectory
 from .task.files import DamagedFileError
 from .task.plan import Plan
+from .task.records import RoundRecord
 
 
 @dataclass(eq=False)
@@ -37,18 +38,18 @@ class RoundAuditor:
         """Call it for each round, in order."""
         keep_rounds = self.plan.scenario.task.keep_rounds or self.payments.rounds
         try:
-            yield from self._record_faults(settled)
+            record = archive.read_record(self.directory, settled.round)
+            yield from self._record_faults(settled, record)
             notices = archive.read_notices(self.directory, settled.round)
             yield from self._notice_faults(settled, notices)
             if settled.round > self.payments.rounds - keep_rounds:
-                yield from self._redo(settled, notices)
+                yield from self._redo(settled, record, notices)
         except DamagedFileError as error:
             self._last_uploads.clear()
             name = error.file.relative_to(self.directory.root)
             yield self._finding("checkpoint", f"{name} {error.problem}", settled)
 
-    def _record_faults(self, settled: Round) -> Iterator[Finding]:
-        record = archive.read_record(self.directory, settled.round)
+    def _record_faults(self, settled: Round, record: RoundRecord) -> Iterator[Finding]:
         recorded = [(uav.status, uav.accuracy_bp, uav.reward_wei) for uav in record.uavs]
         statuses = [status.name.lower() for status in settled.statuses]
         paid = list(zip(statuses, settled.accuracies_bp, settled.rewards_wei, strict=True))
@@ -77,7 +78,9 @@ class RoundAuditor:
             elif model_hash != settled.model_hashes[uav]:
                 yield self._finding("notice", "a UAV signed for another update", settled, uav)
 
-    def _redo(self, settled: Round, notices: tuple[archive.Notice, ...]) -> Iterator[Finding]:
+    def _redo(
+        self, settled: Round, record: RoundRecord, notices: tuple[archive.Notice, ...]
+    ) -> Iterator[Finding]:
         number, directory = settled.round, self.directory
         parent, layout = self._model(number - 1, settled.parent_model)
         model, _ = self._model(number, settled.model)
@@ -93,6 +96,15 @@ class RoundAuditor:
         if (mission := self.mission) is not None:
             marks = committee.score(mission, number, parent, received, self._work_history)
             yield from self._accuracy_faults(settled, marks)
+            test = mission.learner.score(model, mission.learner.data.test)
+            if (
+                abs(round(record.test_accuracy * FULL_ACCURACY_BP) - test.accuracy_bp)
+                > test.slack_bp
+            ):
+                fault = (
+                    f"the model's test accuracy is {test.accuracy_bp / 100:.2f}%, not as recorded"
+                )
+                yield self._finding("record", fault, settled)
             history = self._work_history
             self._work_history = committee.extend_history(
                 mission, history, received, model - parent

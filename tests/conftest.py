@@ -25,3 +25,30 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def no_sponsor_of_the_developers(monkeypatch):
+    for name in ("UAVCHAIN_SPONSOR_KEY", "UAVCHAIN_KEYSTORE_PASSWORD", "UAVCHAIN_TRACEBACK"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def deployed(tmp_path_factory):
+    """The small task before its first round. Copy it before changing it."""
+    from support.tasks import cli, sets
+
+    task = tmp_path_factory.mktemp("deployed") / "task"
+    cli("deploy", "--dir", task, *sets())
+    return task
+
+
+@pytest.fixture(scope="session")
+def finished(deployed, tmp_path_factory):
+    """The small task after every round and claim. Copy it before changing it."""
+    from support.tasks import cli, copy_of
+
+    task = copy_of(deployed, tmp_path_factory.mktemp("finished"))
+    cli("run-round", "--all", "--dir", task)
+    cli("claim", "--all", "--dir", task)
+    return task

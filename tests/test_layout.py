@@ -72,4 +72,5 @@ def test_an_import_the_wrong_way_is_noticed(package, source):
 def test_every_package_is_shipped():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     listed = set(project["tool"]["setuptools"]["packages"])
-    assert listed == {"uavchain", *map(package_of, SOURCES)}
+    scripts = {"uavchain.contracts.proofs", "uavchain.fl.learn.mnist_subset"}
+    assert listed == {"uavchain", *map(package_of, SOURCES)} - scripts

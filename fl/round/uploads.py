@@ -64,13 +64,10 @@ def skip_or_upload(
     idlers = [uav for uav, behaviour in enumerate(behaviours) if behaviour == "idle-skip"]
     no_news = {uav: state.skip_memory.last_uploads.get(uav, nothing) for uav in idlers}
     decision = _decide(mission, state, number, updates | no_news, leader, forgers, idlers)
-    idle = [uav for uav in idlers if uav in decision.skippers]
-    if len(idle) < len(idlers):
-        updates |= {uav: no_news[uav] for uav in idle}
-        busy = [*forgers, *set(idlers) - set(idle)]
-        decision = _decide(mission, state, number, updates, leader, busy, idle)
-    else:
-        updates |= no_news
+    idle = sorted(_would_skip(decision, leader).intersection(idlers))
+    updates |= {uav: no_news[uav] for uav in idle}
+    if busy := set(idlers) - set(idle):
+        decision = _decide(mission, state, number, updates, leader, [*forgers, *busy], idle)
 
     payloads = {}
     for uav in sorted(updates.keys() - set(forgers)):
@@ -85,11 +82,12 @@ def skip_or_upload(
 
     chance = scenario.task.call_in_share if scenario.task.work_check else 0
     draws = stream(scenario.seed, "call in", number).random(len(behaviours))
-    called_in = frozenset(uav for uav in decision.skippers if draws[uav] < chance)
+    spared = tuple(uav for uav in decision.skippers if draws[uav] >= chance)
+    called_in = _would_skip(decision, leader).difference(spared)
     decision = replace(
         decision,
         uploaders=tuple(sorted({*decision.uploaders, *called_in})),
-        skippers=tuple(uav for uav in decision.skippers if uav not in called_in),
+        skippers=spared,
     )
     return Exchange(decision, payloads, called_in, frozenset([*forgers, *idle]))
 
@@ -99,6 +97,12 @@ def weights_only(update: Vector, size: Size) -> Vector:
     if not size.buffers:
         return update
     return np.r_[update[: size.weights], np.zeros(size.buffers, np.float32)]
+
+
+def _would_skip(decision: Decision, leader: int | None) -> frozenset[int]:
+    """Who sent a skip notice. If every follower did, one was then made to upload."""
+    forced = set(decision.uploaders) - {leader} if decision.forced else ()
+    return frozenset([*decision.skippers, *forced])
 
 
 def _decide(

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from web3 import Web3
 
 from ... import InputError, WorkError
 from ...chain.connection import embedded, external, redact
+from ...chain.remote import is_loopback
 from .directory import Manifest, TaskDirectory
 
 DEFAULT_DIRECTORY = ".uavchain"
@@ -85,7 +85,3 @@ def _connection(task: Task, manifest: Manifest, read_only: bool) -> AbstractCont
             "chain with --rpc."
         )
     return external(manifest.node)
-
-
-def is_loopback(url: str) -> bool:
-    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")

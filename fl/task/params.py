@@ -63,7 +63,7 @@ class TaskParams(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         "is this or less.",
     )
     work_check: bool = Field(
-        default=False,
+        default=True,
         description="Score an update zero unless it shows that training was done.",
     )
     call_in_share: float = Field(

@@ -52,6 +52,8 @@ def parse_value(text: str) -> Any:
     """A TOML value, a list without its brackets, or else bare text. Empty text unsets a key."""
     if not text:
         return None
+    if text == "nan":  # a behaviour, and no key takes the number
+        return text
     for form in (text, f"[{text}]"):
         with suppress(tomllib.TOMLDecodeError):
             return tomllib.loads(f"value = {form}", parse_float=Decimal)["value"]

@@ -6,7 +6,7 @@ from eth_account import Account
 from uavchain import InputError
 from uavchain.chain.keys import KEY_VARIABLE, PASSWORD_VARIABLE, new_account, sponsor_account
 
-ACCOUNT = new_account()
+ACCOUNT = Account.from_key(random.Random(0).randbytes(32))
 KEY = ACCOUNT.key.hex()
 PASSWORD = "pässword 1"
 
