@@ -120,7 +120,7 @@ def test_every_library_that_the_source_imports_is_declared():
                 elif isinstance(node, ast.ImportFrom) and not node.level:
                     imported.add(node.module.split(".")[0])
     providers = packages_distributions()
-    libraries = imported - sys.stdlib_module_names
+    libraries = imported - sys.stdlib_module_names - {"uavchain"}
     assert {
         name for name in libraries if not declared & {*map(canonical, providers[name])}
     } == set()

@@ -24,6 +24,7 @@ from .network import Network
 PROBE_IMAGES = 256
 PROBE_VALUES = 400_000  # input values in all: large images give many patches each
 PATCHES = 256
+SIGN_DRAWS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,20 @@ def coherence(trace: Rows, layers: list[Layer]) -> float:
         together += float((neurons @ layer.inputs).square().sum())
         apart += float(neurons.square().sum(dim=0) @ layer.inputs.any(dim=1).float())
     return together / apart if apart else 0.0
+
+
+def is_coherent(trace: Rows, layers: list[Layer], floor: float, sigmas: float) -> bool:
+    """Whether the coherence reaches `floor`, and is `sigmas` above what random signs would give.
+
+    Their standard deviation is small unless a few neurons see inputs that all move together, as
+    the pixels of photographs do. It is never above the square root of 2.
+    """
+    found = coherence(trace, layers)
+    if not floor <= found < 1 + sigmas * np.sqrt(2):
+        return found >= floor
+    draws = np.random.default_rng(0).integers(2, size=(SIGN_DRAWS, len(trace)), dtype=bool)
+    by_chance = [coherence(np.where(flips, -trace, trace), layers) for flips in draws]
+    return bool(found >= 1 + sigmas * np.std(by_chance))
 
 
 def _is_plain(module: nn.Module) -> TypeGuard[nn.Linear | nn.Conv2d]:

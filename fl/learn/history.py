@@ -1,15 +1,16 @@
-"""What the work check remembers of earlier uploads and global steps: at most 40 MiB.
+"""What the work check remembers of earlier uploads and global steps: at most 42 MiB.
 
 Of the latest 512 vectors it keeps a trace: up to 32,768 of their weights, the same ones each time.
 Of the latest 65,536 it keeps a fingerprint of 64 numbers, enough to know an exact or scaled repeat.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import safetensors.numpy
+import torch
 from numpy.typing import NDArray
 
 from ... import InputError
@@ -20,6 +21,7 @@ TRACE_WEIGHTS = 32_768
 TRACES_KEPT = 512
 FINGERPRINT_VALUES = 64
 FINGERPRINTS_KEPT = 65_536
+BLOCK_WEIGHTS = 512
 
 Rows = NDArray[np.float32]
 
@@ -28,8 +30,10 @@ Rows = NDArray[np.float32]
 class History:
     """One row of unit length for each vector, oldest first."""
 
-    traces: Rows
-    fingerprints: Rows
+    traces: NDArray[np.float16]
+    gram: NDArray[np.float64]
+    """The product of every two traces."""
+    fingerprints: NDArray[np.float16]
 
 
 def trace_spans(layout: Layout) -> dict[str, slice]:
@@ -59,42 +63,46 @@ def unit(rows: np.ndarray) -> Rows:
     return (rows / np.where(lengths > 0, lengths, 1)).astype(np.float32)
 
 
-def summarise(layout: Layout, vectors: Sequence[Vector]) -> History:
-    """The traces and fingerprints of finite vectors of the model's length."""
-    traced = _traced_weights(layout)
-    traces = np.empty((len(vectors), len(traced)), np.float32)
-    fingerprints = np.empty((len(vectors), FINGERPRINT_VALUES), np.float32)
+def in_blocks(traces: NDArray[np.float16]) -> Iterator[torch.Tensor]:
+    """The traces in float64, a few columns at a time, so that they stay in cache."""
+    return (block.double() for block in torch.from_numpy(traces).split(BLOCK_WEIGHTS, dim=1))
+
+
+def extended(history: History, layout: Layout, vectors: Sequence[Vector]) -> History:
+    """The history with a row added for each finite vector of the model's length."""
+    traced, old = _traced_weights(layout), len(history.traces)
+    traces = np.empty((old + len(vectors), len(traced)), np.float16)
+    traces[:old] = history.traces
+    fingerprints = np.empty((len(vectors), FINGERPRINT_VALUES), np.float16)
     signs = np.random.default_rng(0).choice([-1.0, 1.0], len(traced))
     bins = np.arange(len(traced)) % FINGERPRINT_VALUES
     for row, vector in enumerate(vectors):
-        traces[row] = unit(vector[traced])
-        fingerprints[row] = unit(np.bincount(bins, signs * traces[row], FINGERPRINT_VALUES))
-    return History(traces, fingerprints)
+        traces[old + row] = trace = unit(vector[traced])
+        fingerprints[row] = unit(np.bincount(bins, signs * trace, FINGERPRINT_VALUES))
+
+    # Products of float16 are multiples of 2^-48, so these sums are exact in any order.
+    gram = np.pad(history.gram, (0, len(vectors)))
+    for block in in_blocks(traces):
+        gram[old:] += (block[old:] @ block.T).numpy()
+    gram[:old, old:] = gram[old:, :old].T
+    return History(traces, gram, np.concatenate([history.fingerprints, fingerprints]))
 
 
 def remember(history: bytes, layout: Layout, vectors: Sequence[Vector]) -> bytes:
     """The history with a round's decoded uploads and its global step added. It starts as b""."""
-    old, new = _stored(history, layout), vars(summarise(layout, vectors))
-    limits = {"traces": TRACES_KEPT, "fingerprints": FINGERPRINTS_KEPT}
-    return safetensors.numpy.save(
-        {
-            name: np.concatenate([old[name], new[name]], dtype=np.float16)[-limit:]
-            for name, limit in limits.items()
-        }
-    )
+    whole, kept = extended(recall(history, layout), layout, vectors), slice(-TRACES_KEPT, None)
+    gram, fingerprints = whole.gram[kept, kept].copy(), whole.fingerprints[-FINGERPRINTS_KEPT:]
+    return safetensors.numpy.save(vars(History(whole.traces[kept], gram, fingerprints)))
 
 
 def recall(history: bytes, layout: Layout) -> History:
     """What `remember` stored."""
-    stored = _stored(history, layout)
-    return History(stored["traces"].astype(np.float32), unit(stored["fingerprints"]))
-
-
-def _stored(history: bytes, layout: Layout) -> dict[str, np.ndarray]:
     if not history:
-        return vars(summarise(layout, []))
+        widths = (len(_traced_weights(layout)), FINGERPRINT_VALUES)
+        traces, fingerprints = (np.zeros((0, width), np.float16) for width in widths)
+        return History(traces, np.zeros((0, 0)), fingerprints)
     try:
-        return safetensors.numpy.load(history)
+        return History(**safetensors.numpy.load(history))
     except safetensors.SafetensorError as error:
         raise InputError(
             f"the work check's history is damaged ({error}): restore it from a copy"

@@ -13,9 +13,10 @@ from functools import partial
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from .coherence import Layer, coherence, layer_inputs
-from .history import Rows, recall, remember, summarise, unit
+from .coherence import Layer, coherence, is_coherent, layer_inputs
+from .history import History, Rows, extended, in_blocks, recall, remember, unit
 from .images import Images
 from .layout import Vector
 from .learner import Learner
@@ -30,11 +31,14 @@ NOISE = "what it adds to earlier updates is noise"
 # 8-bit values; the coherence floors lie between what noise and the weakest honest updates give.
 DENSE_NOVELTY, SPARSE_NOVELTY = 0.001, 0.02
 DENSE_COHERENCE, SPARSE_COHERENCE, WHOLE_COHERENCE = 1.6, 1.3, 1.45
+# How far, in standard deviations, coherence must stand above that of random signs.
+DENSE_SIGMAS, SPARSE_SIGMAS = 8, 4
 # Keeping the largest values gives noise some of the coherence of whatever it was added to.
 BORROWED_COHERENCE = 0.12
 # If compression or a tiny model leaves it fewer weights, an update gets the benefit of the doubt.
 WEIGHTS_TO_FIT, WEIGHTS_TO_TELL_NOISE = 32, 800
 WEIGHTS_PER_TERM = 3  # a fit with as many terms as weights would explain anything
+MOST_FIT_VALUES = 1_000_000  # bounds the time of a sparse fit, which keeps the likest terms
 RIDGE = 1e-8
 
 
@@ -48,30 +52,29 @@ def check(
     compressed: bool = False,
 ) -> list[str | None]:
     """For each decoded update, in order of arrival, why it shows no work; None if it does."""
-    layout = learner.layout
-    past, fresh = recall(history, layout), summarise(layout, updates)
-    known = np.concatenate([summarise(layout, [model]).traces, past.traces, fresh.traces])
-    touched = np.count_nonzero(fresh.traces, axis=1)
-    count, traced = known.shape
+    layout, past = learner.layout, recall(history, learner.layout)
+    known = extended(past, layout, [model, *updates])
+    (count, traced), first = known.traces.shape, len(past.traces) + 1
+    touched = np.count_nonzero(known.traces[first:], axis=1)
     dense = (2 * touched >= traced) & (count * WEIGHTS_PER_TERM <= traced)
+    earlier, fresh = np.split(unit(known.fingerprints), [-len(updates)])
+
     (layers,) = learner.map(lambda w: layer_inputs(learner.network, w, images, seed), [model])
     layer_weights = sum(layer.span.stop - layer.span.start for layer in layers)
     few_by_design = compressed or layer_weights < 2 * WEIGHTS_TO_TELL_NOISE
-    new_parts = (
-        learner.map(partial(_unexplained, count=len(updates)), [known])[0] if dense.any() else []
-    )
+    (new_parts,) = learner.map(partial(_new_parts, first=first), [known]) if dense.any() else [[]]
 
     def fault(index: int) -> str | None:
         if not updates[index][: layout.size.weights].any():
             return UNCHANGED
         if few_by_design and touched[index] < WEIGHTS_TO_FIT:
             return None
-        if not touched[index] or _repeats(fresh.fingerprints[index], past.fingerprints):
+        if not touched[index] or _repeats(fresh[index], earlier):
             return REPEATED
         telling = [] if few_by_design and touched[index] < WEIGHTS_TO_TELL_NOISE else layers
         if dense[index]:
             return _dense_fault(new_parts[index], telling)
-        return _sparse_fault(known[: count - len(updates) + index + 1], telling)
+        return _sparse_fault(known.traces[: first + index + 1], telling)
 
     return learner.map(fault, range(len(updates)))
 
@@ -84,24 +87,27 @@ def _repeats(fingerprint: Rows, earlier: Rows) -> bool:
 def _dense_fault(new: Rows, layers: list[Layer]) -> str | None:
     if _length(new) < DENSE_NOVELTY:
         return REPEATED
-    return NOISE if layers and coherence(new, layers) < DENSE_COHERENCE else None
+    return NOISE if layers and not is_coherent(new, layers, DENSE_COHERENCE, DENSE_SIGMAS) else None
 
 
-def _sparse_fault(traces: Rows, layers: list[Layer]) -> str | None:
+def _sparse_fault(traces: np.ndarray, layers: list[Layer]) -> str | None:
     """Judge the last trace by those before it, on the weights that it touches."""
     support = np.flatnonzero(traces[-1])
-    rows = unit(traces[:, support])
-    likeness = np.abs(np.einsum("ij,j->i", rows[:-1], rows[-1]))
+    rows = torch.from_numpy(traces)[:, support].float()
+    rows = torch.nn.functional.normalize(rows)
+    likeness = (rows[:-1] @ rows[-1]).abs().numpy()
     terms = max(0, len(support) - WEIGHTS_TO_FIT) // WEIGHTS_PER_TERM
-    rows = rows[[*np.argsort(-likeness, kind="stable")[:terms], -1]]
-    new = np.zeros_like(traces[-1])
-    new[support] = _unexplained(rows, 1)[0]
+    terms = min(terms, MOST_FIT_VALUES // len(support))
+    fit = rows[np.r_[np.argsort(-likeness, kind="stable")[:terms], -1]].double()
+    new = np.zeros(traces.shape[1], np.float32)
+    new[support] = (_residual_terms(fit @ fit.T, len(fit) - 1) @ fit).numpy()[0]
     novelty = _length(new)
     if novelty < SPARSE_NOVELTY:
         return REPEATED
     floor = max(SPARSE_COHERENCE, 1 + BORROWED_COHERENCE / novelty)
     if layers and (
-        coherence(traces[-1], layers) < WHOLE_COHERENCE or coherence(new, layers) < floor
+        coherence(unit(traces[-1]), layers) < WHOLE_COHERENCE
+        or not is_coherent(new, layers, floor, SPARSE_SIGMAS)
     ):
         return NOISE
     return None
@@ -111,13 +117,14 @@ def _length(row: Rows) -> float:
     return float(np.sqrt(np.square(row).sum()))
 
 
-def _unexplained(rows: Rows, count: int) -> Rows:
-    """Each of the last `count` rows, less its least-squares fit by all the rows before it.
+def _new_parts(known: History, first: int) -> Rows:
+    terms = _residual_terms(torch.from_numpy(known.gram), first)
+    return torch.cat([(terms @ block).float() for block in in_blocks(known.traces)], 1).numpy()
 
-    With L L' the rows' Gram matrix, these are the last rows of diag(L) L^-1 rows.
-    """
-    matrix = torch.from_numpy(rows).double()
-    factor = torch.linalg.cholesky(matrix @ matrix.T + RIDGE * torch.eye(len(rows)))
-    picks = torch.diag(factor.diagonal())[len(rows) - count :]
-    terms = torch.linalg.solve_triangular(factor, picks, upper=False, left=False)
-    return (terms @ matrix).float().numpy()
+
+def _residual_terms(gram: Tensor, first: int) -> Tensor:
+    """For each row from `first` on, the sum of rows that is that row less its least-squares fit by
+    all before it. With L L' the rows' Gram matrix, these are the rows of diag(L) L^-1."""
+    factor = torch.linalg.cholesky(gram + RIDGE * torch.eye(len(gram)))
+    picks = torch.diag(factor.diagonal())[first:]
+    return torch.linalg.solve_triangular(factor, picks, upper=False, left=False)

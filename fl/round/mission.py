@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, get_args
 import numpy as np
 
 from ... import InputError
+from ...chain.protocol import FULL_SHARE_PPM
 from ...game.swarm.fleet import Fleet
 from ...game.swarm.limits import check_rounds
 from ..learn import data as datasets
@@ -26,8 +27,6 @@ from ..task.scenario import Scenario
 
 if TYPE_CHECKING:
     from ..learn.learner import Learner
-
-PPM = 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +116,7 @@ def _buyers(scenario: Scenario, market: MarketResult, data: Dataset) -> tuple[Pl
             sold = tuple(hand[: user.samples_sold].tolist())
             sales[user.uav].append(Sale(user.id, user.payout_address, sold))
     return tuple(
-        PlannedUav(number, round(market.uavs[number].user_share * PPM), tuple(bought))
+        PlannedUav(number, round(market.uavs[number].user_share * FULL_SHARE_PPM), tuple(bought))
         for number, bought in sales.items()
     )
 

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from ... import Progress, WorkError
+from ...chain.protocol import FULL_ACCURACY_BP
 from ...game.swarm.round import schedule_round
 from ...game.swarm.skip import contributions, remember
 from ..learn import checkpoint
@@ -155,7 +156,7 @@ def _record(
         reward_wei=plan.pot_wei,
         model_hash=model_hash,
         loss=learner.score(after.model, mission.validation(number)).loss,
-        test_accuracy=test.accuracy_bp / turns.FULL_ACCURACY_BP,
+        test_accuracy=test.accuracy_bp / FULL_ACCURACY_BP,
         test_loss=test.loss,
         uploads=len(on_air),
         uplink_bytes=sum(on_air.values()),

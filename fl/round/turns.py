@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import get_args
 
+from ...chain.protocol import FULL_ACCURACY_BP
 from ..task.params import Behaviour, Lie
 from ..task.plan import Plan
 from .committee import Mark
-
-FULL_ACCURACY_BP = 10_000
 
 Marks = Mapping[int, Mark]
 

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from ... import InputError
+from ...chain.protocol import MAX_FLEET
 from ...game.swarm.fleet import Fleet, market_fleet, own_swarm
 from .market import MarketResult
-from .params import MAX_UAVS
 from .scenario import Scenario
 
 
@@ -20,9 +20,9 @@ def samples_bought(market: MarketResult) -> dict[int, int]:
             f"Only {len(bought)} of the market's {len(market.uavs)} UAVs buy a whole sample, and a "
             "task needs two. Raise task.budget, or lower market.user_energy_price."
         )
-    if len(bought) > MAX_UAVS:
+    if len(bought) > MAX_FLEET:
         raise InputError(
-            f"The market has {len(bought):,} UAVs, and a task takes at most {MAX_UAVS}. "
+            f"The market has {len(bought):,} UAVs, and a task takes at most {MAX_FLEET}. "
             "Set market.max_uavs."
         )
     return dict(sorted(bought.items()))

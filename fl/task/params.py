@@ -10,7 +10,6 @@ from ... import InputError
 from ..learn.cheats import Cheat
 
 MAX_ROUNDS = 10_000
-MAX_UAVS = 500
 BUDGET_PER_USER = 3
 WEEK_S = 7 * 24 * 3600
 

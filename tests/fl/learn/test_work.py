@@ -6,6 +6,7 @@ from torch import nn
 from uavchain.fl.learn import history, work
 from uavchain.fl.learn.cheats import FORGERIES, Seen, forge
 from uavchain.fl.learn.codec import Codec
+from uavchain.fl.learn.coherence import Layer, coherence, is_coherent
 from uavchain.fl.learn.job import Job
 from uavchain.fl.learn.layout import Layout
 from uavchain.fl.learn.merge import merge
@@ -72,6 +73,16 @@ def test_each_fault_has_its_reason_and_a_copy_never_harms_its_source():
     updates = [honest, 0 * honest, 2 * honest, (honest + noise).astype(np.float32), speck]
     faults = work.check(fleet, model, updates, digits().validation, b"", 0)
     assert faults == [None, work.UNCHANGED, work.REPEATED, work.NOISE, work.NOISE]
+
+
+def test_noise_does_not_pass_by_luck_where_all_inputs_move_together():
+    inputs = torch.full((1000, 256), 1 / 16)
+    rng, layers = np.random.default_rng(0), [Layer(slice(0, 1000), inputs)]
+    noises = rng.standard_normal((100, 1000), np.float32)
+    assert sum(coherence(noise, layers) > work.DENSE_COHERENCE for noise in noises) > 10
+    limits = work.DENSE_COHERENCE, work.DENSE_SIGMAS
+    assert sum(is_coherent(noise, layers, *limits) for noise in noises) <= 1
+    assert is_coherent(noises[0] + 0.5, layers, *limits)
 
 
 def test_a_repeat_is_known_after_its_trace_is_forgotten(monkeypatch):
