@@ -4,7 +4,8 @@
     python benchmarks/learning/peers.py W1 --peers PEERS [--data MNIST_DIR]
 
 Each run is a fresh process in a network namespace that has loopback alone. A system's first run
-gives its peak memory (PSS, over all its processes) and warms the disk cache; the rest are timed.
+gives its peak memory (PSS, over all its processes) and warms the disk cache; the rest are timed,
+with the systems taking turns so that a drift in the machine's speed reaches all alike.
 """
 
 import argparse
@@ -81,7 +82,7 @@ def main() -> None:
     parser.add_argument("--peers", type=Path, required=True, help="the peers' environment")
     parser.add_argument("--data", type=Path, help="MNIST's folder; unset, it is downloaded")
     parser.add_argument("--systems", nargs="+", default=SYSTEMS)
-    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     workload, mnist = (
         WORKLOADS[options.workload],
@@ -97,14 +98,16 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         np.savez(Path(scratch, "images.npz"), **arrays)
-        for name in options.systems:
-            first, *timed = (
-                run(name, options.workload, options.peers, Path(scratch), watch=repeat == 0)
-                for repeat in range(1 + options.repeats)
-            )
-            mid = {key: statistics.median(result[key] for result in timed) for key in first}
-            cells = f"{mid['round_s']:.3f} | {mid['run_s']:.1f} | {first['peak_mb']:,.0f}"
-            print(f"| {name} | {cells} | {mid['accuracy']:.1%} |", flush=True)
+        runs: dict[str, list[dict[str, float]]] = {name: [] for name in options.systems}
+        for repeat in range(1 + options.repeats):
+            for name, results in runs.items():
+                results.append(
+                    run(name, options.workload, options.peers, Path(scratch), not repeat)
+                )
+    for name, (first, *timed) in runs.items():
+        mid = {key: statistics.median(result[key] for result in timed) for key in first}
+        cells = f"{mid['round_s']:.3f} | {mid['run_s']:.1f} | {first['peak_mb']:,.0f}"
+        print(f"| {name} | {cells} | {mid['accuracy']:.1%} |")
 
 
 if __name__ == "__main__":

@@ -28,14 +28,29 @@ class Dense(nn.Linear):
         return nn.functional.linear(input.to_mkldnn(), self.weight, self.bias).to_dense()
 
 
+class Convolution(nn.Conv2d):
+    """nn.Conv2d over only the rows and columns that the pooling after it will not drop."""
+
+    def __init__(self, inputs: int, outputs: int, layers_left: int) -> None:
+        super().__init__(inputs, outputs, KERNEL_PX)
+        self.layers_left = layers_left
+
+    def forward(self, input: Tensor) -> Tensor:
+        # Each layer takes a side of 2n + 2 to n, so what is left over is never used.
+        stride = 2**self.layers_left
+        rim = (KERNEL_PX - 1) * (stride - 1)
+        height, width = (side - (side - rim) % stride for side in input.shape[2:])
+        return super().forward(input[:, :, :height, :width])
+
+
 class Pool(nn.Module):
     """nn.MaxPool2d(2). Scoring skips most of its cost, noting where each maximum lay."""
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training:
             return nn.functional.max_pool2d(input, 2)
-        rows = torch.maximum(input[:, :, :-1:2], input[:, :, 1::2])
-        return torch.maximum(rows[..., :-1:2], rows[..., 1::2])
+        rows = torch.maximum(input[:, :, ::2], input[:, :, 1::2])
+        return torch.maximum(rows[..., ::2], rows[..., 1::2])
 
 
 def builtin(params: ModelParams, info: DataInfo) -> nn.Module:
@@ -44,9 +59,9 @@ def builtin(params: ModelParams, info: DataInfo) -> nn.Module:
         return _resnet(params.name, info)
     layers: list[nn.Module] = []
     if params.name == "cnn":
-        for inputs, outputs in itertools.pairwise((info.shape[0], *params.channels)):
+        for depth, widths in enumerate(itertools.pairwise((info.shape[0], *params.channels))):
             # Pooling and ReLU commute, and this order leaves ReLU a quarter of the work.
-            layers += [nn.Conv2d(inputs, outputs, KERNEL_PX), Pool(), nn.ReLU()]
+            layers += [Convolution(*widths, len(params.channels) - depth), Pool(), nn.ReLU()]
     layers.insert(-1, nn.Flatten())  # before the last ReLU, whose gradient then needs no reordering
     widths = (dense_inputs(params, info), *params.dense_widths, info.classes)
     for inputs, outputs in itertools.pairwise(widths):
