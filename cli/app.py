@@ -1,5 +1,6 @@
 """The `uavchain` command and its subcommands."""
 
+import gc
 import sys
 
 import typer
@@ -38,4 +39,9 @@ for command in (
 
 
 def main() -> None:
-    sys.exit(exit_status(app))
+    # A third of a short command's time would go on collecting among the libraries' objects,
+    # as they are imported and again at exit.
+    gc.set_threshold(100_000)
+    status = exit_status(app)
+    gc.freeze()
+    sys.exit(status)

@@ -6,7 +6,8 @@ from statistics import fmean
 from .. import Progress
 from .learn.workers import Compute
 from .task.loading import Overrides, Source, load_scenario
-from .task.market import MarketResult, solve_market
+from .task.market import solve_market
+from .task.market_result import MarketResult
 from .task.scenario import Scenario
 
 SETTLED_CHANGE = 0.005

@@ -58,7 +58,7 @@ def test_a_whole_task_prints_nothing_and_disturbs_nothing(tmp_path, capfd):
             ["market", "schedule", "schedule swarm-paper"],
             ["torch", "web3", "sklearn", "matplotlib"],
         ),
-        (["status --dir {}", "audit --dir {}", "statement uav-0 --dir {}"], ["torch", "sklearn"]),
+        (["status --dir {}", "audit --dir {}", "statement uav-0 --dir {}"], ["torch", "scipy"]),
     ],
 )
 def test_quick_commands_stay_clear_of_slow_imports(commands, unwanted, finished):

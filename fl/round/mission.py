@@ -19,7 +19,7 @@ from ..learn.layout import Size
 from ..learn.partition import deal, validation_slice
 from ..learn.workers import Compute
 from ..task.fleet import samples_bought, swarm_fleet
-from ..task.market import MarketResult
+from ..task.market_result import MarketResult
 from ..task.params import Lie
 from ..task.plan import Fingerprints, Plan, PlannedUav, Sale
 from ..task.plugins import function_file, load_function

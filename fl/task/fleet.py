@@ -5,7 +5,7 @@ from collections import Counter
 from ... import InputError
 from ...chain.protocol import MAX_FLEET
 from ...game.swarm.fleet import Fleet, market_fleet, own_swarm
-from .market import MarketResult
+from .market_result import MarketResult
 from .scenario import Scenario
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .market import MarketResult
+from .market_result import MarketResult
 from .params import Behaviour
 from .scenario import Scenario
 
