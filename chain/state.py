@@ -70,11 +70,6 @@ class Uav:
     samples: int
     enrolled_samples: int
 
-    @property
-    def skip_accuracy_bp(self) -> int:
-        """What it is paid for if it skips the open round."""
-        return self.accuracy_bp if self.skips_left else 0
-
 
 @dataclass(frozen=True)
 class Account:

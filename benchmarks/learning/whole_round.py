@@ -31,7 +31,6 @@ W1 = {
     "training.learning_rate": 0.001,
     "swarm.skip_rule": "none",
     "task.rounds": 10,
-    "task.work_check": True,
 }
 FLEET = {
     "users.samples": 250,
@@ -89,7 +88,7 @@ def fleet_round(overrides: dict[str, Any]) -> tuple[float, float]:
 def grow(mnist: dict[str, Any]) -> None:
     print("| UAVs | Round s | ms a UAV | Peak MB |\n|--:|--:|--:|--:|")
     for uavs in (20, 50, 100, 200):
-        overrides = FLEET | mnist | {"swarm.followers": uavs, "task.work_check": True}
+        overrides = FLEET | mnist | {"swarm.followers": uavs}
         with multiprocessing.get_context("spawn").Pool(1) as fresh_process:
             round_s, peak_mb = fresh_process.apply(fleet_round, (overrides,))
         print(f"| {uavs} | {round_s:.2f} | {1000 * round_s / uavs:.1f} | {peak_mb:,.0f} |")

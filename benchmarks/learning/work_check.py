@@ -1,22 +1,24 @@
 """Honest UAVs and one forger of each kind in one swarm, over data sets, models and optimisers.
 
-python benchmarks/learning/work_check.py --memo FILE --eurosat DIR [--mnist DIR] [--fashion DIR]
+python benchmarks/learning/work_check.py --eurosat DIR [--mnist DIR] [--fashion DIR]
 
 Pay is accuracy x volume and volumes are equal, so a forger's pay relative to honest work is its
 mean accuracy over theirs. Each setting runs on even and skewed data, whole and compressed.
 """
 
+import argparse
 import itertools
 from statistics import mean
 
-import memo
+import uavchain
 
 FORGERS = ("echo", "noise", "scale", "last-step", "old-step", "replay", "mixture", "copy")
 
-arguments = memo.parser(__doc__)
+arguments = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+arguments.add_argument("--mnist", help="MNIST's folder; unset, it is downloaded")
 arguments.add_argument("--fashion", help="Fashion-MNIST's folder; unset, it is downloaded")
 arguments.add_argument("--eurosat", required=True, help="EuroSAT's folder of RGB images")
-arguments.add_argument("--seed", type=int, default=1)
+arguments.add_argument("--seed", type=int, default=3)
 arguments.add_argument("--only", default="", help="run the settings whose name has this text")
 options = arguments.parse_args()
 
@@ -40,8 +42,7 @@ SETTINGS = {
     "EuroSAT, ResNet-18, Adam": (EUROSAT | RESNET | {"data.image_px": 32}, 3, 64, 4),
 }
 
-run = memo.runner(options)
-print("| Setting | Updates | Honest ones zeroed | Best forger's pay |\n|---|---|--:|---|")
+print("| Setting | Updates | Honest ones zeroed | Forgers paid |\n|---|---|--:|---|")
 for name, (setting, honest, samples, rounds) in SETTINGS.items():
     if options.only not in name:
         continue
@@ -52,21 +53,19 @@ for name, (setting, honest, samples, rounds) in SETTINGS.items():
         "task.rounds": rounds,
         "swarm.follower_energy_j": 1e4,  # the paper's limits suit its small MLP alone
         "swarm.leader_energy_j": 1e4,
-        "task.work_check": True,
         **{f"uavs.{honest + n}.behaviour": forger for n, forger in enumerate(FORGERS)},
     }
     for compression in ("none", "topk"):
         zeroed, judged, pay = 0, 0, dict.fromkeys(FORGERS, 0.0)
         for split in ("even", "shards" if "Fashion" not in name else "dirichlet"):
-            task = run(
-                "default", overrides | {"data.split": split, "swarm.compression": compression}
-            )
-            by_uav = list(zip(*(record["uavs"] for record in task), strict=True))
+            case = overrides | {"data.split": split, "swarm.compression": compression}
+            records = uavchain.simulate("default", case).rounds
+            by_uav = list(zip(*(record.uavs for record in records), strict=True))
             worked = list(itertools.chain(*by_uav[:honest]))
-            judged += sum(entry["uploaded"] for entry in worked)
-            zeroed += sum(entry["rejected"] is not None for entry in worked)
+            judged += sum(entry.uploaded for entry in worked)
+            zeroed += sum(entry.rejected is not None for entry in worked)
             for forger, entries in zip(FORGERS, by_uav[honest:], strict=True):
-                earned = mean(entry["accuracy_bp"] for entry in entries)
-                pay[forger] = max(pay[forger], earned / mean(e["accuracy_bp"] for e in worked))
+                earned = mean(entry.accuracy_bp for entry in entries)
+                pay[forger] = max(pay[forger], earned / mean(e.accuracy_bp for e in worked))
         paid = ", ".join(f"{forger} {share:.0%}" for forger, share in pay.items() if share)
         print(f"| {name} | {compression} | {zeroed} of {judged} | {paid or 0} |", flush=True)

@@ -78,12 +78,6 @@ class Codec:
             raise MalformedUpdate("the update holds a NaN or an infinity")
         return update
 
-    def residual(self, update: Vector, payload: bytes) -> Vector:
-        """What the payload left unsent, to be added to the next update."""
-        if not payload:
-            return np.zeros(self.size.total, np.float32)
-        return update - self.decode(payload)
-
     def _decode_topk(self, payload: bytes) -> Vector:
         kept, scale = HEADER.unpack_from(payload)
         if kept != self._kept:

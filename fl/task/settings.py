@@ -11,7 +11,7 @@ from ... import InputError
 
 Settings = dict[str, Any]
 
-MAX_FILE_BYTES = 1_000_000
+MAX_FILE_CHARS = 1_000_000
 PATH_KEYS = ("users.file", "data.dir")
 FUNCTION_KEYS = ("market.mechanism", "model.factory")
 
@@ -19,11 +19,13 @@ FUNCTION_KEYS = ("market.mechanism", "model.factory")
 def read_settings(file: Path) -> Settings:
     """The file's settings. Its paths are relative to its own folder."""
     try:
-        with file.open("rb") as stream:
-            content = stream.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise InputError(f"{file} is over {MAX_FILE_BYTES:,} bytes, the limit for a scenario.")
-        tables = tomllib.loads(content.decode("utf-8-sig"), parse_float=Decimal)
+        with file.open(encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_FILE_CHARS + 1)
+        if len(text) > MAX_FILE_CHARS:
+            raise InputError(f"{file} is over a scenario's limit of {MAX_FILE_CHARS:,} characters.")
+        if not text.strip():
+            raise InputError(f"{file} is empty. `uavchain init` writes a scenario to edit.")
+        tables = tomllib.loads(text, parse_float=Decimal)
     except OSError as error:
         raise InputError(f"Cannot read the scenario {file}: {error.strerror}.") from error
     except UnicodeDecodeError as error:

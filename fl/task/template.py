@@ -1,4 +1,4 @@
-"""Every scenario key with its meaning: as a commented file, and as the reference page."""
+"""A commented scenario file, with every key and its meaning."""
 
 import os
 import textwrap
@@ -12,7 +12,6 @@ from ... import InputError
 from .loading import SECTION_TYPES, load_scenario
 from .params import UavParams
 from .presets import PRESETS
-from .scenario import Scenario
 
 WIDTH = 80
 
@@ -53,32 +52,9 @@ def commented(preset: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def reference() -> str:
-    """Markdown tables of every key and preset."""
-    lines = ["## Top level", "", *_table(Scenario, ["seed"])]
-    for name, kind in {**SECTION_TYPES, "uavs.N": UavParams}.items():
-        lines += [
-            "",
-            f"## [{name}]",
-            "",
-            str(kind.__doc__),
-            "",
-            *_table(kind, [*kind.model_fields]),
-        ]
-    lines += ["", "## Presets", "", "| Preset | Differs from the defaults in |", "|---|---|"]
-    for name, sections in PRESETS.items():
-        changes = [
-            f"`{section}.{key} = {_toml(value)}`"
-            for section, keys in sections.items()
-            for key, value in keys.items()
-        ]
-        lines.append(f"| `{name}` | {', '.join(changes) or 'nothing'} |")
-    return "\n".join(lines) + "\n"
-
-
 def _key(section: BaseModel, key: str, *, active: bool) -> list[str]:
     value = getattr(section, key)
-    line = f"{key} =" if value is None else f"{key} = {_toml(value)}"
+    line = f"{key} =" if value is None else f"{key} = {as_toml(value)}"
     meaning = _comment(type(section).model_fields[key].description)
     return ["", *meaning, line if active and value is not None else f"# {line}"]
 
@@ -87,31 +63,7 @@ def _comment(text: str | None) -> list[str]:
     return textwrap.wrap(text or "", WIDTH, initial_indent="# ", subsequent_indent="# ")
 
 
-def _toml(value: Any) -> str:
+def as_toml(value: Any) -> str:
     if isinstance(value, str | bool | tuple):
         return tomlkit.item(list(value) if isinstance(value, tuple) else value).as_string()
     return f"{value:g}" if isinstance(value, float) and float(f"{value:g}") == value else str(value)
-
-
-def _table(kind: type[BaseModel], keys: list[str]) -> list[str]:
-    schema = kind.model_json_schema()["properties"]
-    lines = ["| Key | Default | Values | Meaning |", "|---|---|---|---|"]
-    for key in keys:
-        field = kind.model_fields[key]
-        default = "unset" if field.default is None else f"`{_toml(field.default)}`"
-        lines.append(f"| `{key}` | {default} | {_values(schema[key])} | {field.description} |")
-    return lines
-
-
-def _values(schema: dict[str, Any]) -> str:
-    """What a key accepts, from its JSON schema."""
-    if "anyOf" in schema:
-        forms = [form for form in schema["anyOf"] if form["type"] != "null"]
-        numeric = [form for form in forms if form["type"] in ("number", "array")]
-        return ", or ".join(map(_values, numeric or forms))
-    if choices := schema.get("enum", [schema["const"]] if "const" in schema else []):
-        return ", ".join(f"`{choice}`" for choice in choices)
-    signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
-    bounds = [f"{sign} {schema[name]:g}" for name, sign in signs.items() if name in schema]
-    words = {"array": "a list", "boolean": "`true`, `false`", "string": "a path"}
-    return ", ".join(bounds) or words.get(schema["type"], "a number")

@@ -57,7 +57,8 @@ def test_a_skipper_keeps_its_accuracy_for_max_skips_rounds_and_not_past_an_absen
     moves = [SKIP, upload(8_000), SKIP, SKIP, SKIP, upload(7_000), ABSENT, SKIP, upload(1)]
     paid_bp = []
     for move in moves:
-        promised_bp = fleet.client.fleet()[0].skip_accuracy_bp
+        before = fleet.client.fleet()[0]
+        promised_bp = before.accuracy_bp if before.skips_left else 0
         paid_bp.append(fleet.settle([move, ABSENT]).rewards[0].accuracy_bp)
         assert move != SKIP or paid_bp[-1] == promised_bp
     assert paid_bp == [0, 8_000, 8_000, 8_000, 0, 7_000, 0, 0, 1]

@@ -43,7 +43,6 @@ def test_top_k_sends_the_largest_weights_and_every_buffer(weights, buffers, shar
     assert set(np.flatnonzero(decoded[:weights])) <= set(largest)
     assert np.abs(decoded - update)[largest].max() <= np.abs(update[largest]).max() / 253
     assert np.array_equal(decoded[weights:], update[weights:])
-    assert np.array_equal(codec.residual(update, payload), update - decoded)
 
 
 def test_indices_reach_past_sixteen_bits():
@@ -61,12 +60,11 @@ def test_ties_go_to_the_lower_index():
 
 @pytest.mark.parametrize("share", [None, 0.25])
 @pytest.mark.parametrize("update", [np.full(8, np.nan), np.full(8, np.inf), np.ones(7)])
-def test_a_broken_update_is_refused_and_leaves_no_residual(share, update):
+def test_a_broken_update_is_refused(share, update):
     codec = Codec(Size(8), share)
     payload = codec.encode(update.astype(np.float32))
     with pytest.raises(MalformedUpdate):
         codec.decode(payload)
-    assert codec.residual(update, payload).tolist() == [0] * 8
 
 
 @pytest.mark.parametrize(

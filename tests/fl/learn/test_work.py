@@ -26,8 +26,9 @@ def verdicts(fleet, split, topk_share):
 
     def sent(uav, update):
         pending = update + residuals.get(uav, 0)
-        residuals[uav] = codec.residual(pending, payload := codec.encode(pending))
-        return codec.decode(payload)
+        decoded = codec.decode(codec.encode(pending))
+        residuals[uav] = pending - decoded
+        return decoded
 
     for number in range(ROUNDS):
         trained = fleet.train(model, [Job(hand, number) for hand in hands])

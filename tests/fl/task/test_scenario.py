@@ -40,6 +40,7 @@ def test_a_value_that_init_spelled_out_does_not_stand_in_the_way(tmp_path):
     [
         CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r").encode(),
         CLEAN.replace("[users]\nfile", "\n\n[Users]  # mine\n\tFILE").encode(),
         b'seed = 3\nusers.file = "in/users.csv"\ntask = { budget = 1e-1 }',
     ],
@@ -61,9 +62,10 @@ def test_a_file_as_editors_save_it_with_paths_relative_to_it(content, tmp_path):
         (CLEAN.replace("[task]", "[tsak]").encode(), "Did you mean task.budget"),
         (b"seed = 1\nSEED = 2", "set twice"),
         (b'preset = "papers"', "market-paper"),
-        (b"#" * 1_000_001, "1,000,000 bytes"),
+        (b"#" * 1_000_001, "1,000,000 characters"),
+        (b"\r\n", "is empty"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_file_names_its_fault(content, message, tmp_path):
     (tmp_path / "s.toml").write_bytes(content)
@@ -106,6 +108,6 @@ def test_any_value_is_taken_or_refused_in_words(key, value):
     try:
         scenario = with_set(f"{key.replace('.N.', '.0.')}={value}")
     except InputError as error:
-        assert key.rpartition(".")[2] in str(error) or "." in str(error)[:-1]
+        assert any(part in str(error) for part in (key.split(".")[0], key.split(".")[-1]))
     else:
         assert load_scenario(scenario) == scenario
