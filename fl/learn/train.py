@@ -68,14 +68,14 @@ def usable_device(name: str, params: TrainingParams) -> torch.device:
         device, has_bf16 = torch.device(kind, int(index or 0)), torch.cuda.is_bf16_supported()
     if params.precision == "bf16" and not has_bf16:
         raise InputError(
-            f"this {kind} has no bf16 arithmetic, and emulating it is far slower: "
+            f"torch finds no bf16 arithmetic on this {kind}, and emulating it is far slower: "
             "set training.precision to fp32"
         )
     return device
 
 
 def _cpu_has_bf16() -> bool:
-    capabilities = torch.cpu.get_capabilities()
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # torch 2.9 cannot tell
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
 

@@ -6,7 +6,7 @@ With I UAVs, a_i a UAV's share of the data, d the last global step and beta `upl
     lag       the same test on U_i less its last upload, which stands in for it when it skips
     literal   eaflm with 1 - beta for beta, as its paper prints it: at beta = 1 everyone skips
 
-Choose lag to save most uploads, and eaflm if the leader cannot keep everyone's last update.
+lag saves most uploads, but at a low threshold its stale updates overshoot. eaflm is steadier.
 """
 
 from collections.abc import Mapping, Sequence

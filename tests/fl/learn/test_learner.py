@@ -124,7 +124,7 @@ def test_bf16_learns_where_the_cpu_has_it_and_is_refused_elsewhere(monkeypatch):
         (update,) = fleet.train(fleet.initial(), jobs(600))
         assert not np.array_equal(update, learner().train(fleet.initial(), jobs(600))[0])
         assert fleet.score(fleet.initial() + update, digits().test[:300]).accuracy_bp > 5000
-    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
     with pytest.raises(InputError, match=r"training\.precision"):
         fleet.check_device()
 
