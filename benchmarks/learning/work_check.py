@@ -33,6 +33,7 @@ SETTINGS = {
     "MNIST, CNN, Adam": (MNIST, 6, 400, 12),
     "MNIST, CNN, 12 samples a UAV": (MNIST, 6, 12, 20),
     "MNIST, MLP, SGD, 50 rounds": (MNIST | MLP | SGD | {"training.batch": 10}, 9, 600, 50),
+    "MNIST, MLP, Adam, 100 UAVs": (MNIST | MLP, 100, 20, 8),
     "Fashion, CNN, momentum": (FASHION | MOMENTUM, 6, 500, 12),
     "Fashion, MLP, Adam": (FASHION | MLP, 12, 300, 20),
     "Fashion, MLP, one SGD step": (FASHION | MLP | SGD, 6, 30, 20),

@@ -1,11 +1,11 @@
 """What the work check remembers of earlier uploads and global steps: at most 42 MiB.
 
 Of the latest 512 vectors it keeps a trace: up to 32,768 of their weights, the same ones each time.
-Of the latest 65,536 it keeps a fingerprint of 64 numbers, enough to know an exact or scaled repeat.
+Of the latest 32,768 it keeps a fingerprint of 64 numbers, enough to know an exact or scaled repeat.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,8 +20,8 @@ from .layout import Layout, Vector
 TRACE_WEIGHTS = 32_768
 TRACES_KEPT = 512
 FINGERPRINT_VALUES = 64
-FINGERPRINTS_KEPT = 65_536
-BLOCK_WEIGHTS = 512
+FINGERPRINTS_KEPT = 32_768
+BLOCK_WEIGHTS = 512  # of every trace at a time, which stay in cache
 
 Rows = NDArray[np.float32]
 
@@ -33,7 +33,7 @@ class History:
     traces: NDArray[np.float16]
     gram: NDArray[np.float64]
     """The product of every two traces."""
-    fingerprints: NDArray[np.float16]
+    fingerprints: Rows
 
 
 def trace_spans(layout: Layout) -> dict[str, slice]:
@@ -63,17 +63,12 @@ def unit(rows: np.ndarray) -> Rows:
     return (rows / np.where(lengths > 0, lengths, 1)).astype(np.float32)
 
 
-def in_blocks(traces: NDArray[np.float16]) -> Iterator[torch.Tensor]:
-    """The traces in float64, a few columns at a time, so that they stay in cache."""
-    return (block.double() for block in torch.from_numpy(traces).split(BLOCK_WEIGHTS, dim=1))
-
-
 def extended(history: History, layout: Layout, vectors: Sequence[Vector]) -> History:
     """The history with a row added for each finite vector of the model's length."""
     traced, old = _traced_weights(layout), len(history.traces)
     traces = np.empty((old + len(vectors), len(traced)), np.float16)
     traces[:old] = history.traces
-    fingerprints = np.empty((len(vectors), FINGERPRINT_VALUES), np.float16)
+    fingerprints = np.empty((len(vectors), FINGERPRINT_VALUES), np.float32)
     signs = np.random.default_rng(0).choice([-1.0, 1.0], len(traced))
     bins = np.arange(len(traced)) % FINGERPRINT_VALUES
     for row, vector in enumerate(vectors):
@@ -82,7 +77,8 @@ def extended(history: History, layout: Layout, vectors: Sequence[Vector]) -> His
 
     # Products of float16 are multiples of 2^-48, so these sums are exact in any order.
     gram = np.pad(history.gram, (0, len(vectors)))
-    for block in in_blocks(traces):
+    for part in torch.from_numpy(traces).split(BLOCK_WEIGHTS, dim=1):
+        block = part.double()
         gram[old:] += (block[old:] @ block.T).numpy()
     gram[:old, old:] = gram[old:, :old].T
     return History(traces, gram, np.concatenate([history.fingerprints, fingerprints]))
@@ -98,9 +94,8 @@ def remember(history: bytes, layout: Layout, vectors: Sequence[Vector]) -> bytes
 def recall(history: bytes, layout: Layout) -> History:
     """What `remember` stored."""
     if not history:
-        widths = (len(_traced_weights(layout)), FINGERPRINT_VALUES)
-        traces, fingerprints = (np.zeros((0, width), np.float16) for width in widths)
-        return History(traces, np.zeros((0, 0)), fingerprints)
+        traces = np.zeros((0, len(_traced_weights(layout))), np.float16)
+        return History(traces, np.zeros((0, 0)), np.zeros((0, FINGERPRINT_VALUES), np.float32))
     try:
         return History(**safetensors.numpy.load(history))
     except safetensors.SafetensorError as error:

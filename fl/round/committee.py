@@ -12,6 +12,7 @@ from ..task.plan import Plan
 from .mission import Mission
 
 MALFORMED = "it is misshapen, or holds a NaN or an infinity"
+LEAST_SAMPLES_CHECKED = 4  # honest work on fewer can give the same update every round
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,12 @@ def score(
 
         seed = derive(scenario.seed, "work check", number)
         compressed = mission.codec.topk_share is not None
-        faults = work.check(learner, model, updates, images, history, seed, compressed)
+        found = work.check(learner, model, updates, images, history, seed, compressed)
+        samples = mission.plan.samples
+        faults = [
+            fault if samples[uav] >= LEAST_SAMPLES_CHECKED else None
+            for uav, fault in zip(received, found, strict=True)
+        ]
     scores = learner.score_updates(model, updates, images)
     return {
         uav: Mark(0, fault) if fault else Mark(found.accuracy_bp, slack_bp=found.slack_bp)

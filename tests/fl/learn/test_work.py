@@ -3,6 +3,7 @@ import pytest
 import torch
 from support.learning import digits, jobs, learner, noisy_model
 from torch import nn
+from uavchain import simulate
 from uavchain.fl.learn import history, work
 from uavchain.fl.learn.cheats import FORGERIES, Seen, forge
 from uavchain.fl.learn.codec import Codec
@@ -52,9 +53,8 @@ def test_honest_updates_pass_and_forged_ones_do_not(model, training, split, topk
         passed += [
             cheat for cheat, fault in zip(FORGERS, faults[HONEST:], strict=True) if not fault
         ]
-    # Compressed, a noisy mixture can slip through.
+    # Compressed, a noisy mixture of old updates cannot be told from work.
     assert set(passed) <= ({"mixture"} if topk_share else set())
-    assert len(passed) < ROUNDS
 
 
 @pytest.mark.parametrize("topk_share", [0.005, 0.0001])
@@ -64,7 +64,7 @@ def test_harsh_compression_zeroes_no_honest_update(topk_share):
 
 
 def test_each_fault_has_its_reason_and_a_copy_never_harms_its_source():
-    fleet = learner(noisy_model)
+    fleet = learner("cnn")
     model, noise = (
         fleet.initial(),
         np.random.default_rng(0).normal(0, 1e-3, fleet.layout.size.total),
@@ -80,10 +80,9 @@ def test_noise_does_not_pass_by_luck_where_all_inputs_move_together():
     inputs = torch.full((1000, 256), 1 / 16)
     rng, layers = np.random.default_rng(0), [Layer(slice(0, 1000), inputs)]
     noises = rng.standard_normal((100, 1000), np.float32)
-    assert sum(coherence(noise, layers) > work.DENSE_COHERENCE for noise in noises) > 10
-    limits = work.DENSE_COHERENCE, work.DENSE_SIGMAS
-    assert sum(is_coherent(noise, layers, *limits) for noise in noises) <= 1
-    assert is_coherent(noises[0] + 0.5, layers, *limits)
+    assert sum(coherence(noise, layers) > work.COHERENT[0] for noise in noises) > 10
+    assert sum(is_coherent(noise, layers, *work.COHERENT) for noise in noises) <= 1
+    assert is_coherent(noises[0] + 0.5, layers, *work.COHERENT)
 
 
 def test_a_repeat_is_known_after_its_trace_is_forgotten(monkeypatch):
@@ -129,3 +128,29 @@ def test_honest_updates_pass_when_they_outnumber_the_trained_weights(model):
         assert work.check(fleet, weights, updates, digits().validation, past, 0) == [None] * 20
         weights = merge(weights, updates, [0.05] * 20)
         past = work.remember(past, fleet.layout, updates)
+
+
+@pytest.mark.parametrize(
+    ("uavs", "samples", "rounds", "hidden", "others"),
+    [
+        (100, 12, 6, [13], {}),
+        (40, 12, 6, [4], {}),
+        (40, 20, 6, [], {}),
+        (3, 1, 30, [16], {}),
+        (3, 60, 25, [64], {"training.learning_rate": 1e-4, "swarm.compression": "topk"}),
+    ],
+    ids=["large fleet", "four neurons", "linear", "one sample", "slow and compressed"],
+)
+def test_honest_updates_pass_where_they_resemble_earlier_ones(
+    uavs, samples, rounds, hidden, others
+):
+    swarm = {"followers": uavs, "follower_energy_j": 1e6, "leader_energy_j": 1e6}
+    overrides = {
+        "swarm": swarm,
+        "users.samples": samples,
+        "task.rounds": rounds,
+        "model": {"name": "mlp", "hidden": hidden},
+        "training.optimizer": "sgd" if others else "adam",
+    }
+    records = simulate("default", overrides | others).rounds
+    assert {uav.rejected for record in records for uav in record.uavs} == {None}
