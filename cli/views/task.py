@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 ROUND_ROW = "{:>5}  {:<10}  {:>8}  {:>7}  {:>8}  {:>9}  {:>11}  {:>7}"
 ROUND_HEADER = ("Round", "Aggregator", "Uploaded", "Skipped", "Accuracy", "Latency", "Paid (ETH)")
+MOST_INCIDENTS = 10
 NEXT_STEP = {
     "deploying": "The deployment was interrupted. `uavchain run-round` finishes it, and "
     "`uavchain close` cancels it.",
@@ -76,7 +77,10 @@ def round_printer() -> Callable[["SettledRound"], None]:
             f"{settled.gas:,}",
         )
         print(row, flush=True)
-        for note in settled.incidents():
+        notes = settled.incidents()
+        if len(notes) > MOST_INCIDENTS:
+            notes[MOST_INCIDENTS:] = [f"... and {len(notes) - MOST_INCIDENTS:,} more."]
+        for note in notes:
             say(f"       {note}", "yellow")
 
     return show

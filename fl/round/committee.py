@@ -68,7 +68,10 @@ def extend_history(
         return b""
     from ..learn import work
 
-    return work.remember(history, mission.learner.layout, [*received.values(), step])
+    vectors, codec = [*received.values(), step], mission.codec
+    if codec.topk_share is not None and (payload := codec.encode(step)):
+        vectors.append(codec.decode(payload))  # as a forger would have to send it
+    return work.remember(history, mission.learner.layout, vectors)
 
 
 def pay_weights(plan: Plan, accuracies_bp: Sequence[int]) -> list[int]:

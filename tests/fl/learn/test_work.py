@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from support.learning import digits, jobs, learner, noisy_model
+from support.tasks import SMALL
 from torch import nn
 from uavchain import simulate
 from uavchain.fl.learn import history, work
@@ -154,3 +155,10 @@ def test_honest_updates_pass_where_they_resemble_earlier_ones(
     }
     records = simulate("default", overrides | others).rounds
     assert {uav.rejected for record in records for uav in record.uavs} == {None}
+
+
+def test_a_compressed_old_step_is_known_after_its_trace_is_forgotten(monkeypatch):
+    monkeypatch.setattr(history, "TRACES_KEPT", 1)
+    overrides = SMALL | {"task.rounds": 6, "swarm.compression": "topk"}
+    records = simulate("default", overrides | {"uavs.1.behaviour": "old-step"}).rounds
+    assert [record.uavs[1].reward_wei for record in records] == [0] * 6
