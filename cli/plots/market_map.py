@@ -25,8 +25,9 @@ def check_plot_file(file: Path) -> None:
         raise InputError(f"Cannot draw to {file}: end its name in one of {', '.join(FORMATS)}.")
 
 
-def save_map(market: MarketResult, file: Path) -> None:
-    check_plot_file(file)
+def save_map(market: MarketResult, file: str | Path) -> None:
+    """Draw the market as PNG, SVG or PDF, by the file's name."""
+    check_plot_file(file := Path(file).expanduser())
     figure = Figure(figsize=(7, 7), layout="constrained")
     axes = figure.subplots()
     draw_map(market, axes)
