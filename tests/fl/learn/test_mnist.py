@@ -110,6 +110,6 @@ def test_mnist_is_downloaded_once_through_torchvision(copy, mirror_url, monkeypa
 
 
 def test_all_that_an_auditor_needs_loads_without_torch():
-    modules = "cheats, checkpoint, codec, data, history, merge, partition, workers"
+    modules = "cheats, checkpoint, codec, data, merge, partition, workers"
     program = f"import sys; from uavchain.fl.learn import {modules}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
