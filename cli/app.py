@@ -39,8 +39,8 @@ for command in (
 
 
 def main() -> None:
-    # A third of a short command's time would go on collecting among the libraries' objects,
-    # as they are imported and again at exit.
+    # Spare a short command the collections among the libraries' objects, as they are imported
+    # and again at exit.
     gc.set_threshold(100_000)
     status = exit_status(app)
     gc.freeze()

@@ -28,7 +28,6 @@ from .task.writer import Writer, open_writer
 
 ROUND_OVERHEAD_BYTES = 40_000  # the record, the notices and the block, for a small fleet
 UAV_OVERHEAD_BYTES = 3_000
-HISTORY_BYTES = 42 * 2**20  # the most that the work check keeps
 
 
 @dataclass(frozen=True)
@@ -133,13 +132,15 @@ def _plan(scenario: Scenario, directory: TaskDirectory, progress: Progress | Non
 
 def _require_room(mission: Mission, directory: TaskDirectory) -> None:
     """Refuse a task that would outgrow the disk if every UAV uploaded in every round."""
+    from .learn import history  # torch, which planning has loaded by now
+
     task, uavs = mission.plan.scenario.task, len(mission.plan.uavs)
     swarm, model_bytes = mission.plan.scenario.swarm, 4 * mission.learner.layout.size.total
     kept_bytes = uavs * mission.codec.payload_bytes + model_bytes
     needed = kept_bytes * (min(task.keep_rounds or task.rounds, task.rounds) + 1)
     needed += (ROUND_OVERHEAD_BYTES + UAV_OVERHEAD_BYTES * uavs) * task.rounds
     carried = (swarm.compression != "none" or swarm.error_feedback) + (swarm.skip_rule == "lag")
-    state_bytes = (carried * uavs + 1) * model_bytes + task.work_check * HISTORY_BYTES
+    state_bytes = (carried * uavs + 1) * model_bytes + task.work_check * history.MAX_BYTES
     needed += 2 * state_bytes  # a round's is written before its parent's is deleted
     root = directory.root.absolute()
     free = shutil.disk_usage(next(path for path in (root, *root.parents) if path.exists())).free

@@ -96,15 +96,7 @@ class RoundAuditor:
         if (mission := self.mission) is not None:
             marks = committee.score(mission, number, parent, received, self._work_history)
             yield from self._accuracy_faults(settled, marks)
-            test = mission.learner.score(model, mission.learner.data.test)
-            if (
-                abs(round(record.test_accuracy * FULL_ACCURACY_BP) - test.accuracy_bp)
-                > test.slack_bp
-            ):
-                fault = (
-                    f"the model's test accuracy is {test.accuracy_bp / 100:.2f}%, not as recorded"
-                )
-                yield self._finding("record", fault, settled)
+            yield from self._test_faults(settled, record, mission, model)
             history = self._work_history
             self._work_history = committee.extend_history(
                 mission, history, received, model - parent
@@ -115,6 +107,14 @@ class RoundAuditor:
             if digest(redone) != to_hex(settled.model):
                 yield self._finding("merge", "the model is not the merge of the uploads", settled)
             self.redone += 1
+
+    def _test_faults(
+        self, settled: Round, record: RoundRecord, mission: Mission, model: Vector
+    ) -> Iterator[Finding]:
+        test = mission.learner.score(model, mission.learner.data.test)
+        if abs(round(record.test_accuracy * FULL_ACCURACY_BP) - test.accuracy_bp) > test.slack_bp:
+            fault = f"the model's test accuracy is {test.accuracy_bp / 100:.2f}%, not as recorded"
+            yield self._finding("record", fault, settled)
 
     def _accuracy_faults(self, settled: Round, marks: Mapping[int, Mark]) -> Iterator[Finding]:
         # Without every earlier round, a replay that the committee saw through may pass here.

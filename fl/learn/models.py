@@ -44,7 +44,10 @@ class Convolution(nn.Conv2d):
 
 
 class Pool(nn.Module):
-    """nn.MaxPool2d(2). Scoring skips most of its cost, noting where each maximum lay."""
+    """nn.MaxPool2d(2), for the even sides that `Convolution` gives.
+
+    Scoring skips most of its cost, noting where each maximum lay.
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training:
